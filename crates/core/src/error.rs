@@ -1,0 +1,117 @@
+use std::time::Duration;
+
+/// The result of anything in causalkin that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Each message names the cause and, where there is one, the variable.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    #[error("the log has no variables")]
+    NoVariables,
+
+    #[error("the log has no rows")]
+    NoRows,
+
+    #[error("`{name}` has {found} rows but `{first}` has {expected}; use NaN for a missing value")]
+    UnequalLengths { name: String, found: usize, first: String, expected: usize },
+
+    #[error("two variables are named `{name}`; give each its own name")]
+    RepeatedName { name: String },
+
+    #[error("{names} names were given for {columns} columns{}", transposed_hint(*.transposed))]
+    NameCount { names: usize, columns: usize, transposed: bool },
+
+    #[error("no variable is named `{name}`; the log has {}", listing(.known))]
+    UnknownVariable { name: String, known: Vec<String> },
+
+    #[error("the episodes hold {total} rows together but the log has {rows}")]
+    EpisodeLengths { total: usize, rows: usize },
+
+    #[error("the episode column `{name}` has no value in row {row}, counting from 0")]
+    MissingEpisode { name: String, row: usize },
+
+    #[error(
+        "too few rows: with {history} rows of history taken from the start of each episode, \
+         {usable} of the {rows} rows are left and {needed} are needed; record more rows or lower \
+         max_lag{}",
+        transposed_hint(*.transposed)
+    )]
+    TooFewRows { rows: usize, history: usize, usable: usize, needed: usize, transposed: bool },
+
+    #[error("{found} samples are too few for this test, which needs {needed}")]
+    TooFewSamples { found: usize, needed: usize },
+
+    #[error(
+        "{variables} variables at lags 0 to {depth} are more than the limit of {limit} lagged \
+         variables; choose fewer columns or lower max_lag{}",
+        transposed_hint(*.transposed)
+    )]
+    TooLarge { variables: usize, depth: usize, limit: usize, transposed: bool },
+
+    #[error("the setting `{name}` is {value} but must be {allowed}")]
+    InvalidSetting { name: &'static str, value: String, allowed: String },
+
+    #[error("the link {link} {problem}")]
+    InvalidLink { link: String, problem: String },
+
+    #[error("the independence test failed on {test}: {cause}")]
+    TestFailed { test: String, cause: Box<Error> },
+
+    #[error(
+        "it returned the statistic {statistic} and the p-value {p_value}; the statistic must be \
+         finite and the p-value between 0 and 1"
+    )]
+    InvalidEvidence { statistic: f64, p_value: f64 },
+
+    #[error("the fit was cancelled")]
+    Cancelled,
+
+    #[error("the fit did not finish within its deadline of {limit:?}")]
+    DeadlineExceeded { limit: Duration },
+
+    /// An error from the user's own test or filter; see [`Error::custom`].
+    #[error(transparent)]
+    Custom(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// Wraps a message or an error of your own, for returning from a test or a filter.
+    pub fn custom(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Custom(error.into())
+    }
+
+    /// Passes if `valid`, and otherwise says that the setting `name` must be `allowed`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidSetting`] unless `valid`.
+    pub fn check_setting(
+        valid: bool,
+        name: &'static str,
+        value: impl std::fmt::Debug,
+        allowed: &str,
+    ) -> Result<()> {
+        if valid {
+            return Ok(());
+        }
+        Err(Self::InvalidSetting { name, value: format!("{value:?}"), allowed: allowed.into() })
+    }
+}
+
+fn transposed_hint(transposed: bool) -> &'static str {
+    if transposed {
+        ". The table looks transposed: each variable must be a column and each time step a row"
+    } else {
+        ""
+    }
+}
+
+fn listing(names: &[String]) -> String {
+    const SHOWN: usize = 100;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}

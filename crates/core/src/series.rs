@@ -1,0 +1,197 @@
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use nalgebra::{Dim, Matrix, RawStorage};
+
+use crate::{Error, Notice, Result};
+
+/// Named signals sampled together at even steps, oldest row first.
+///
+/// A value that is not finite is missing. It costs only the tests that would have read it. A log
+/// may hold several episodes, and no lag reaches from one into another. Cloning shares the values.
+///
+/// ```
+/// # use causalkin_core::TimeSeries;
+/// let log = TimeSeries::from_columns([
+///     ("speed", vec![0.0, 0.4, f64::NAN, 0.0, 0.3]),
+///     ("distance", vec![5.0, 4.8, 4.1, 7.0, 6.9]),
+/// ])?
+/// .with_episodes([3, 2])?;
+/// assert_eq!(log.episodes().collect::<Vec<_>>(), [0..3, 3..5]);
+/// # Ok::<(), causalkin_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct TimeSeries {
+    pub(crate) names: Vec<String>,
+    pub(crate) columns: Vec<Arc<Vec<f64>>>,
+    /// The first row of each episode, rising from 0.
+    pub(crate) starts: Vec<usize>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+impl TimeSeries {
+    /// One episode from pairs of a name and its values.
+    ///
+    /// # Errors
+    /// If there is no column or no row, a name is repeated, or the lengths differ.
+    pub fn from_columns(
+        columns: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<f64>>)>,
+    ) -> Result<Self> {
+        let (names, columns) = columns
+            .into_iter()
+            .map(|(name, values)| (name.into(), Arc::new(values.into())))
+            .unzip();
+        Self { names, columns, starts: vec![0], notices: Vec::new() }.checked()
+    }
+
+    /// One episode from a matrix with a row for each time step and a column for each name.
+    ///
+    /// # Errors
+    /// If there is not one name for each column, and as [`Self::from_columns`].
+    pub fn from_matrix<R: Dim, C: Dim, S: RawStorage<f64, R, C>>(
+        names: impl IntoIterator<Item = impl Into<String>>,
+        matrix: &Matrix<f64, R, C, S>,
+    ) -> Result<Self> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        if names.len() != matrix.ncols() {
+            let transposed = names.len() == matrix.nrows();
+            return Err(Error::NameCount {
+                names: names.len(),
+                columns: matrix.ncols(),
+                transposed,
+            });
+        }
+        let columns = matrix.column_iter().map(|column| column.iter().copied().collect::<Vec<_>>());
+        Self::from_columns(names.into_iter().zip(columns))
+    }
+
+    /// Cuts the rows into consecutive episodes of the given lengths, keeping earlier cuts.
+    ///
+    /// # Errors
+    /// [`Error::EpisodeLengths`] unless the lengths add up to the number of rows.
+    pub fn with_episodes(self, lengths: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let mut total = 0_usize;
+        let mut ends = Vec::new();
+        for length in lengths {
+            total = total.saturating_add(length);
+            ends.push(total);
+        }
+        if total != self.rows() {
+            return Err(Error::EpisodeLengths { total, rows: self.rows() });
+        }
+        Ok(self.with_cuts(ends))
+    }
+
+    /// Starts a new episode wherever the column `name` changes, and removes that column.
+    ///
+    /// # Errors
+    /// If there is no such column, it has a missing value, or it is the only column.
+    pub fn with_episode_column(mut self, name: &str) -> Result<Self> {
+        let labels = self.remove(name)?;
+        if let Some(row) = labels.iter().position(|label| !label.is_finite()) {
+            return Err(Error::MissingEpisode { name: name.into(), row });
+        }
+        Ok(self.with_cuts((1..labels.len()).filter(|&row| labels[row] != labels[row - 1])))
+    }
+
+    /// Starts a new episode at each of `rows`, keeping earlier cuts. Rows past the end cut nothing.
+    #[must_use]
+    pub fn with_cuts(mut self, rows: impl IntoIterator<Item = usize>) -> Self {
+        let end = self.rows();
+        self.starts.extend(rows.into_iter().filter(|&row| row < end));
+        self.starts.sort_unstable();
+        self.starts.dedup();
+        self
+    }
+
+    /// Attaches notices, which every result from this log then carries.
+    #[must_use]
+    pub fn with_notices(mut self, notices: impl IntoIterator<Item = Notice>) -> Self {
+        self.notices.extend(notices);
+        self
+    }
+
+    /// The named variables alone, in the order given.
+    ///
+    /// # Errors
+    /// If a name is unknown or repeated, or there is none.
+    pub fn select(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let chosen: Vec<usize> =
+            names.into_iter().map(|name| self.index_of(name.as_ref())).collect::<Result<_>>()?;
+        Self {
+            names: chosen.iter().map(|&index| self.names[index].clone()).collect(),
+            columns: chosen.iter().map(|&index| Arc::clone(&self.columns[index])).collect(),
+            ..self.clone()
+        }
+        .checked()
+    }
+
+    /// The variables' names, in column order.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The number of time steps, over all episodes.
+    pub fn rows(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    /// Each variable's values, in column order.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = &[f64]> {
+        self.columns.iter().map(|column| column.as_slice())
+    }
+
+    /// The values of the variable `name`.
+    ///
+    /// # Errors
+    /// [`Error::UnknownVariable`], which lists the names that exist.
+    pub fn column(&self, name: &str) -> Result<&[f64]> {
+        Ok(&self.columns[self.index_of(name)?])
+    }
+
+    /// The position of the variable `name` among the columns.
+    ///
+    /// # Errors
+    /// [`Error::UnknownVariable`], which lists the names that exist.
+    pub fn index_of(&self, name: &str) -> Result<usize> {
+        let unknown = || Error::UnknownVariable { name: name.into(), known: self.names.clone() };
+        self.names.iter().position(|known| known == name).ok_or_else(unknown)
+    }
+
+    /// The rows of each episode.
+    pub fn episodes(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.starts[1..].iter().copied().chain([self.rows()]);
+        self.starts.iter().zip(ends).map(|(&start, end)| start..end)
+    }
+
+    /// What was noticed while the log was read or prepared.
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
+    }
+
+    /// Takes out a column that describes the rows and is not a signal.
+    pub(crate) fn remove(&mut self, name: &str) -> Result<Arc<Vec<f64>>> {
+        let index = self.index_of(name)?;
+        if self.names.len() == 1 {
+            return Err(Error::NoVariables);
+        }
+        self.names.remove(index);
+        Ok(self.columns.remove(index))
+    }
+
+    fn checked(self) -> Result<Self> {
+        let expected = self.columns.first().ok_or(Error::NoVariables)?.len();
+        let mut seen = HashSet::new();
+        for (name, column) in self.names.iter().zip(&self.columns) {
+            if !seen.insert(name) {
+                return Err(Error::RepeatedName { name: name.clone() });
+            }
+            if column.len() != expected {
+                let (name, first) = (name.clone(), self.names[0].clone());
+                return Err(Error::UnequalLengths { name, found: column.len(), first, expected });
+            }
+        }
+        if expected == 0 { Err(Error::NoRows) } else { Ok(self) }
+    }
+}

@@ -1,0 +1,125 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What is known of a link's direction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Mark {
+    /// The source drives the target: `-->`.
+    #[serde(rename = "-->")]
+    Directed,
+    /// The two depend on each other within one time step, in an unknown direction: `o-o`.
+    #[serde(rename = "o-o")]
+    Unoriented,
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Directed => "-->",
+            Self::Unoriented => "o-o",
+        })
+    }
+}
+
+/// A link from `source`, `lag` steps ago, to `target` now.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// The cause's name.
+    pub source: String,
+    /// The delay, in rows.
+    pub lag: usize,
+    /// The effect's name.
+    pub target: String,
+    /// What is known of the direction.
+    pub mark: Mark,
+    /// The test's statistic. The built-in tests give a correlation, from -1 to 1.
+    pub strength: f64,
+    /// The p-value, adjusted for the number of links tried unless that was switched off.
+    pub p_value: f64,
+    /// Whether the sign of `strength` says which way the target moves. It does not if the target
+    /// rises with the source in some conditions and falls in others, or if the test has no sign.
+    pub signed: bool,
+}
+
+impl Link {
+    /// A link with a signed strength: directed if `lag` is at least 1, and unoriented at lag 0.
+    pub fn new(
+        source: impl Into<String>,
+        lag: usize,
+        target: impl Into<String>,
+        strength: f64,
+        p_value: f64,
+    ) -> Self {
+        let mark = if lag == 0 { Mark::Unoriented } else { Mark::Directed };
+        let (source, target) = (source.into(), target.into());
+        Self { source, lag, target, mark, strength, p_value, signed: true }
+    }
+
+    /// Whether the link joins a variable to its own past.
+    pub fn is_self_link(&self) -> bool {
+        self.source == self.target
+    }
+
+    /// The strength to two decimals, with a sign only if it has one.
+    pub fn strength_label(&self) -> String {
+        if self.signed { format!("{:+.2}", self.strength) } else { format!("{:.2}", self.strength) }
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { source, lag, target, mark, p_value, .. } = self;
+        let strength = self.strength_label();
+        write!(f, "{source} {mark} {target}  lag {lag}  strength {strength}  p {p_value:.1e}")
+    }
+}
+
+/// All links from one variable to another, whatever their lags. It prints as one line for people.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pair<'a> {
+    /// Never empty, and by rising lag.
+    pub(crate) links: Vec<&'a Link>,
+}
+
+impl<'a> Pair<'a> {
+    /// The pair's links, by rising lag.
+    pub fn links(&self) -> &[&'a Link] {
+        &self.links
+    }
+
+    /// The link that gives the pair its delay and sign.
+    pub fn strongest(&self) -> &'a Link {
+        let stronger =
+            |a: &'a Link, b: &&'a Link| if b.strength.abs() > a.strength.abs() { *b } else { a };
+        self.links.iter().fold(self.links[0], stronger)
+    }
+}
+
+impl fmt::Display for Pair<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let main = self.strongest();
+        let verb = match (main.mark, main.signed, main.strength < 0.0) {
+            (Mark::Unoriented, true, true) => "moves against",
+            (Mark::Unoriented, ..) => "moves with",
+            (Mark::Directed, false, _) => "affects",
+            (Mark::Directed, true, false) => "raises",
+            (Mark::Directed, true, true) => "lowers",
+        };
+        write!(f, "{} {verb} {} ", main.source, main.target)?;
+        match main.lag {
+            0 => write!(f, "within one step")?,
+            1 => write!(f, "after 1 step")?,
+            lag => write!(f, "after {lag} steps")?,
+        }
+        write!(f, " (strength {}, p {:.1e}", main.strength_label(), main.p_value)?;
+        let others = self.links.iter().filter(|link| link.lag != main.lag);
+        let others: Vec<_> = others.map(|link| link.lag.to_string()).collect();
+        if !others.is_empty() {
+            write!(f, "; also at lag {}", others.join(", "))?;
+        }
+        write!(f, ")")
+    }
+}
