@@ -40,8 +40,11 @@ pub enum Error {
     )]
     TooFewRows { rows: usize, history: usize, usable: usize, needed: usize, transposed: bool },
 
-    #[error("{found} samples are too few for this test, which needs {needed}")]
-    TooFewSamples { found: usize, needed: usize },
+    #[error("{found} samples are too few to test with {conditions} conditions")]
+    TooFewSamples { found: usize, conditions: usize },
+
+    #[error("the columns given to the test {problem}")]
+    InvalidSample { problem: &'static str },
 
     #[error(
         "{variables} variables at lags 0 to {depth} are more than the limit of {limit} lagged \

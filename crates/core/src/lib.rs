@@ -3,10 +3,20 @@
 
 mod error;
 mod notice;
+pub mod numerics;
+mod row_set;
 mod run;
 mod series;
+mod window;
 
 pub use error::{Error, Result};
 pub use notice::{Notice, NoticeKind};
 pub use run::{CancelFlag, Control, Observer, Progress, Run, Stage};
 pub use series::TimeSeries;
+pub use window::{Lagged, Window};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,20 @@
+//! The numerical building blocks behind the built-in methods, for fast tests of your own too.
+
+mod cholesky;
+mod lagged_sums;
+mod moments;
+mod products;
+mod residuals;
+mod scale;
+mod shared_factor;
+mod tail;
+mod tile;
+
+pub use cholesky::Cholesky;
+pub use moments::Moments;
+pub use products::{add_gram, add_products, dot, vectorised};
+pub use residuals::Residuals;
+pub use scale::Scale;
+pub use shared_factor::Conditioned;
+pub use tail::{f_tail, normal_quantile};
+pub use tile::Tile;

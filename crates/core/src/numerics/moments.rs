@@ -1,0 +1,183 @@
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::lagged_sums::lagged_sums;
+use super::residuals::{Elimination, TriangularFactor};
+use super::{Conditioned, Residuals, Tile, add_gram, vectorised};
+use crate::{Lagged, Result, Run, Window};
+
+/// Up to this many lagged variables, one QR factor of them all is cheaper than one for each test.
+const SHARED_QR_LIMIT: usize = 600;
+
+/// The sums of products of every variable at every lag of a window.
+///
+/// Any linear-Gaussian test is a Schur complement of this matrix, so after one pass over the rows a
+/// test costs the same however long the log is. A test that touches a gap subtracts the incomplete
+/// rows, and one that is too ill-conditioned for moments goes back to the rows.
+#[derive(Debug)]
+pub struct Moments<'a> {
+    window: &'a Window<'a>,
+    rows: usize,
+    size: usize,
+    sums: Vec<f64>,
+    /// For each index, the largest sum of squares of its variable at any lag. The lags are derived
+    /// from each other, so they share their rounding error.
+    magnitudes: Vec<f64>,
+    /// The columns of a QR factor of all the window's columns, made when first needed.
+    compressed: OnceLock<Vec<Vec<f64>>>,
+}
+
+impl<'a> Moments<'a> {
+    /// Sums the window's rows, in O(rows × variables² × depth).
+    ///
+    /// # Errors
+    /// If the run is cancelled or out of time.
+    pub fn new(window: &'a Window<'a>, run: &Run) -> Result<Self> {
+        let width = window.series().names().len() + 1;
+        let size = width * (window.depth() + 1);
+        let sums = lagged_sums(window, run)?;
+        let largest = |variable| {
+            (variable..size).step_by(width).map(|i| sums[i * size + i]).fold(0.0, f64::max)
+        };
+        let magnitudes = (0..width).map(largest).collect::<Vec<_>>().repeat(window.depth() + 1);
+        Ok(Self {
+            window,
+            rows: window.rows(),
+            size,
+            sums,
+            magnitudes,
+            compressed: OnceLock::new(),
+        })
+    }
+
+    /// The sum over the window of `a` times `b`, each scaled by [`Window::scale`]. A missing value
+    /// counts as 0.
+    pub fn product(&self, a: Lagged, b: Lagged) -> f64 {
+        self.at(self.index(a), self.index(b))
+    }
+
+    /// The sum over the window of the scaled `node`.
+    pub fn sum(&self, node: Lagged) -> f64 {
+        self.at(self.index(node), self.intercept())
+    }
+
+    /// What is left of `x` and `y` given `z`, over the rows where all of them are present.
+    pub fn residuals(&self, x: Lagged, y: Lagged, z: &[Lagged]) -> Residuals {
+        let nodes: Vec<_> = z.iter().copied().chain([x, y]).collect();
+        let indices = self.indices(&nodes);
+        let size = indices.len();
+        let mut products = vec![0.0; size * size];
+        let incomplete = self.window.incomplete_rows(&nodes);
+        let lost = incomplete.as_ref().map_or(0, |rows| rows.count());
+        if let Some(rows) = &incomplete {
+            let add = |block: &[&[f64]]| add_gram(block, block, &mut products, size);
+            self.for_each_block(&nodes, &rows.ranges(), add);
+        }
+        let product = |i: usize, j: usize| self.at(indices[i], indices[j]) - products[i * size + j];
+        let magnitude = |i: usize| self.magnitudes[indices[i]];
+        let rows = self.rows - lost;
+        Residuals::from_moments(size, rows, product, magnitude, &mut Elimination::default())
+            .unwrap_or_else(|| self.residuals_from_rows(&nodes, rows))
+    }
+
+    /// Factors the conditions `shared` once, for many tests against `y`.
+    pub fn conditioned<'m>(&'m self, y: Lagged, shared: &'m [Lagged]) -> Conditioned<'m> {
+        Conditioned::new(self, y, shared)
+    }
+
+    fn residuals_from_rows(&self, nodes: &[Lagged], rows: usize) -> Residuals {
+        let columns = if rows == self.rows && self.size <= SHARED_QR_LIMIT {
+            let all = self.compressed.get_or_init(|| self.compress_all());
+            self.indices(nodes).into_iter().map(|index| all[index].clone()).collect()
+        } else {
+            self.compress(nodes, &self.window.complete_rows(nodes))
+        };
+        Residuals::from_columns(columns, rows)
+    }
+
+    fn compress_all(&self) -> Vec<Vec<f64>> {
+        let lags = |variable| (0..=self.window.depth()).map(move |lag| Lagged::new(variable, lag));
+        let nodes: Vec<_> = (0..self.intercept()).flat_map(lags).collect();
+        let mut all = vec![Vec::new(); self.size];
+        let columns = self.compress(&nodes, self.window.ranges());
+        self.indices(&nodes)
+            .into_iter()
+            .zip(columns)
+            .for_each(|(index, column)| all[index] = column);
+        all
+    }
+
+    fn compress(&self, nodes: &[Lagged], rows: &[Range<usize>]) -> Vec<Vec<f64>> {
+        let mut factor = TriangularFactor::new(nodes.len() + 1);
+        self.for_each_block(nodes, rows, |block| factor.add_rows(block));
+        factor.into_columns()
+    }
+
+    /// Hands `visit` the intercept and the scaled `nodes` at `rows`, a block at a time.
+    fn for_each_block(
+        &self,
+        nodes: &[Lagged],
+        rows: &[Range<usize>],
+        mut visit: impl FnMut(&[&[f64]]),
+    ) {
+        let mut tile = Tile::new(nodes.len() + 1, Tile::ROWS);
+        tile.column_mut(0).fill(1.0);
+        let mut rows = rows.iter().cloned().flatten();
+        let mut block = Vec::with_capacity(Tile::ROWS);
+        loop {
+            block.clear();
+            block.extend(rows.by_ref().take(Tile::ROWS));
+            if block.is_empty() {
+                return;
+            }
+            for (index, node) in nodes.iter().enumerate() {
+                let column = self.window.series().columns[node.variable].as_slice();
+                let (scale, out) = (self.window.scale(node.variable), tile.column_mut(index + 1));
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (out, row) in out.iter_mut().zip(&block) {
+                            *out = scale.apply(column[row - node.lag]);
+                        }
+                    },
+                );
+            }
+            visit(&tile.columns(0..block.len()));
+        }
+    }
+
+    fn indices(&self, nodes: &[Lagged]) -> Vec<usize> {
+        std::iter::once(self.intercept())
+            .chain(nodes.iter().map(|&node| self.index(node)))
+            .collect()
+    }
+
+    pub(super) fn has_gaps(&self, node: Lagged) -> bool {
+        self.window.has_gaps(node.variable)
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.size
+    }
+
+    pub(super) fn intercept(&self) -> usize {
+        self.window.series().names().len()
+    }
+
+    pub(super) fn index(&self, node: Lagged) -> usize {
+        node.lag * (self.intercept() + 1) + node.variable
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, i: usize, j: usize) -> f64 {
+        self.sums[i * self.size + j]
+    }
+
+    pub(super) fn magnitude(&self, index: usize) -> f64 {
+        self.magnitudes[index]
+    }
+}

@@ -1,0 +1,153 @@
+//! The rows of a time series that have enough history, and lagged views of them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::numerics::Scale;
+use crate::row_set::RowSet;
+use crate::{Error, Result, TimeSeries};
+
+/// The most pairs of a variable and a lag in one fit. Their moment matrix takes 2 GiB.
+const MAX_LAGGED_VARIABLES: usize = 16_384;
+/// The fewest rows with a full history that a fit accepts.
+const MIN_ROWS: usize = 10;
+
+/// A variable, by column index, some steps in the past.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lagged {
+    /// The column's index.
+    pub variable: usize,
+    /// The number of steps back.
+    pub lag: usize,
+}
+
+impl Lagged {
+    /// Column `variable`, `lag` steps back.
+    pub fn new(variable: usize, lag: usize) -> Self {
+        Self { variable, lag }
+    }
+
+    /// The same variable, `steps` further back.
+    #[must_use]
+    pub fn earlier(self, steps: usize) -> Self {
+        Self { lag: self.lag + steps, ..self }
+    }
+}
+
+/// The rows of a log that have `depth` earlier rows in their own episode.
+///
+/// Methods that take a [`Lagged`] panic if it is not a column of the log or lies beyond the depth.
+#[derive(Debug)]
+pub struct Window<'a> {
+    series: &'a TimeSeries,
+    depth: usize,
+    ranges: Vec<Range<usize>>,
+    rows: RowSet,
+    scales: Vec<Scale>,
+    /// For each variable that has gaps, the rows where it is missing.
+    gaps: Vec<Option<RowSet>>,
+}
+
+impl<'a> Window<'a> {
+    /// The window of `series` in which lags up to `depth` can be read.
+    ///
+    /// # Errors
+    /// [`Error::TooFewRows`] below 10 such rows, and [`Error::TooLarge`] if
+    /// variables × (`depth` + 1) is above 16,384.
+    pub fn new(series: &'a TimeSeries, depth: usize) -> Result<Self> {
+        let (variables, rows) = (series.names().len(), series.rows());
+        let transposed = variables > rows;
+        let ranges: Vec<_> = series
+            .episodes()
+            .map(|episode| episode.start.saturating_add(depth)..episode.end)
+            .filter(|range| !range.is_empty())
+            .collect();
+        let usable = ranges.iter().map(Range::len).sum();
+        if usable < MIN_ROWS {
+            let needed = MIN_ROWS;
+            return Err(Error::TooFewRows { rows, history: depth, usable, needed, transposed });
+        }
+        if variables.saturating_mul(depth + 1) > MAX_LAGGED_VARIABLES {
+            return Err(Error::TooLarge {
+                variables,
+                depth,
+                limit: MAX_LAGGED_VARIABLES,
+                transposed,
+            });
+        }
+        let scales: Vec<_> = series.columns().map(Scale::of).collect();
+        let gaps = series.columns().zip(&scales);
+        let gaps = gaps.map(|(column, scale)| scale.has_gaps().then(|| RowSet::missing(column)));
+        let (gaps, rows) = (gaps.collect(), RowSet::from_ranges(rows, &ranges));
+        Ok(Self { series, depth, ranges, rows, scales, gaps })
+    }
+
+    /// The log that the window looks at.
+    pub fn series(&self) -> &'a TimeSeries {
+        self.series
+    }
+
+    /// The largest lag that can be read.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// The window's rows, as a range for each episode that is long enough.
+    pub fn ranges(&self) -> &[Range<usize>] {
+        &self.ranges
+    }
+
+    /// The number of rows in the window.
+    pub fn rows(&self) -> usize {
+        self.rows.count()
+    }
+
+    /// How to centre and scale a variable so that its squares neither overflow nor cancel.
+    pub fn scale(&self, variable: usize) -> Scale {
+        self.scales[variable]
+    }
+
+    /// Whether a variable has a missing value anywhere.
+    pub fn has_gaps(&self, variable: usize) -> bool {
+        self.gaps[variable].is_some()
+    }
+
+    /// The window's rows at which none of `nodes` is missing.
+    pub fn complete_rows(&self, nodes: &[Lagged]) -> Cow<'_, [Range<usize>]> {
+        match self.incomplete_rows(nodes) {
+            None => Cow::Borrowed(&self.ranges),
+            Some(incomplete) => Cow::Owned(self.rows.without(&incomplete).ranges()),
+        }
+    }
+
+    /// The values of `node` at `rows`, borrowed from the log if they are contiguous.
+    pub fn values(&self, node: Lagged, rows: &[Range<usize>]) -> Cow<'a, [f64]> {
+        match rows {
+            [range] => Cow::Borrowed(self.slice(node, range)),
+            _ => {
+                rows.iter().map(|range| self.slice(node, range)).collect::<Vec<_>>().concat().into()
+            }
+        }
+    }
+
+    /// A name for `node` in messages, such as `` `speed` at lag 2 ``.
+    pub fn describe(&self, node: Lagged) -> String {
+        format!("`{}` at lag {}", self.series.names[node.variable], node.lag)
+    }
+
+    pub(crate) fn slice(&self, node: Lagged, rows: &Range<usize>) -> &'a [f64] {
+        &self.series.columns[node.variable][rows.start - node.lag..rows.end - node.lag]
+    }
+
+    /// The window's rows at which one of `nodes` is missing, or `None` if none has gaps.
+    pub(crate) fn incomplete_rows(&self, nodes: &[Lagged]) -> Option<RowSet> {
+        let mut incomplete = None;
+        for node in nodes {
+            if let Some(gaps) = &self.gaps[node.variable] {
+                let empty = || RowSet::from_ranges(self.series.rows(), &[]);
+                incomplete.get_or_insert_with(empty).add_delayed(gaps, node.lag);
+            }
+        }
+        incomplete.map(|rows| rows.within(&self.rows))
+    }
+}
