@@ -1,0 +1,18 @@
+//! Causal discovery from time series: [`FPcmci`], and the [`Pcmci`] behind it.
+
+mod candidates;
+mod false_discoveries;
+mod filter;
+mod fpcmci;
+mod knowledge;
+mod model;
+mod pcmci;
+mod settings;
+mod stored;
+mod transfer_entropy;
+
+pub use filter::{FilterTask, LinkFilter, Survivor};
+pub use fpcmci::FPcmci;
+pub use model::{CausalModel, Condition, DropReason, Dropped};
+pub use pcmci::Pcmci;
+pub use transfer_entropy::TransferEntropy;

@@ -1,0 +1,178 @@
+use std::fmt;
+
+use causalkin_ci_tests::Evidence;
+use causalkin_core::{Lagged, Notice};
+use causalkin_graph::{LaggedGraph, Link, Pair};
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+
+/// What a fit found in a time series.
+///
+/// It prints as one line for each pair of variables. It serialises with serde, in a format that
+/// carries its version.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(into = "crate::stored::Stored", try_from = "crate::stored::Stored")]
+pub struct CausalModel {
+    pub(crate) graph: LaggedGraph,
+    pub(crate) matrices: Matrices,
+    pub(crate) conditions: Vec<Vec<Condition>>,
+    pub(crate) dropped: Vec<Dropped>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+impl CausalModel {
+    /// Every link, self-links included, by source, target and lag.
+    pub fn links(&self) -> &[Link] {
+        self.graph.links()
+    }
+
+    /// The link from `source` at `lag` to `target`, if it was found.
+    pub fn link(&self, source: &str, lag: usize, target: &str) -> Option<&Link> {
+        self.links()
+            .iter()
+            .find(|link| link.source == source && link.lag == lag && link.target == target)
+    }
+
+    /// The links between different variables, with all lags of a source and a target together.
+    pub fn pairs(&self) -> Vec<Pair<'_>> {
+        self.graph.pairs()
+    }
+
+    /// The graph, for DOT and petgraph.
+    pub fn graph(&self) -> &LaggedGraph {
+        &self.graph
+    }
+
+    /// The variables' names, in the order of the log and of the matrices.
+    pub fn variables(&self) -> &[String] {
+        self.graph.variables()
+    }
+
+    /// The largest lag that was searched.
+    pub fn max_lag(&self) -> usize {
+        self.matrices.max_lag
+    }
+
+    /// The variables with no link to or from another one. They keep their self-links.
+    pub fn dropped(&self) -> &[Dropped] {
+        &self.dropped
+    }
+
+    /// What was noticed in the data, and what was done about it.
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
+    }
+
+    /// The p-values at `lag`, with a row for each source and a column for each target. A link that
+    /// was filtered out or not considered has 1.
+    pub fn p_matrix(&self, lag: usize) -> DMatrix<f64> {
+        self.at_lag(&self.matrices.p_values, lag, 1.0)
+    }
+
+    /// The strengths at `lag`, laid out as in [`Self::p_matrix`]. A link that was filtered out or not
+    /// considered has 0.
+    pub fn strength_matrix(&self, lag: usize) -> DMatrix<f64> {
+        self.at_lag(&self.matrices.strengths, lag, 0.0)
+    }
+
+    /// The likely parents that the tests of `target` were conditioned on, strongest first, or `None`
+    /// if there is no such variable.
+    pub fn conditions(&self, target: &str) -> Option<&[Condition]> {
+        Some(&self.conditions[self.variables().iter().position(|name| name == target)?])
+    }
+
+    fn at_lag(&self, values: &[f64], lag: usize, untested: f64) -> DMatrix<f64> {
+        let size = self.variables().len();
+        DMatrix::from_fn(size, size, |source, target| {
+            if lag > self.max_lag() {
+                return untested;
+            }
+            values[self.matrices.index(Lagged::new(source, lag), target)]
+        })
+    }
+}
+
+impl fmt::Display for CausalModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pairs = self.pairs();
+        if pairs.is_empty() {
+            write!(f, "no links between different variables")?;
+        }
+        for (index, pair) in pairs.iter().enumerate() {
+            write!(f, "{}{pair}", if index > 0 { "\n" } else { "" })?;
+        }
+        self.dropped.iter().try_for_each(|dropped| write!(f, "\n{dropped}"))?;
+        self.notices.iter().try_for_each(|notice| write!(f, "\nnotice: {notice}"))
+    }
+}
+
+/// The evidence on every possible link, by lag, then source, then target.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Matrices {
+    pub variables: usize,
+    pub max_lag: usize,
+    pub p_values: Vec<f64>,
+    pub strengths: Vec<f64>,
+}
+
+impl Matrices {
+    pub fn new(variables: usize, max_lag: usize) -> Self {
+        let size = variables * variables * (max_lag + 1);
+        Self { variables, max_lag, p_values: vec![1.0; size], strengths: vec![0.0; size] }
+    }
+
+    pub fn set(&mut self, source: Lagged, target: usize, evidence: Evidence) {
+        let index = self.index(source, target);
+        (self.p_values[index], self.strengths[index]) = (evidence.p_value, evidence.statistic);
+    }
+
+    fn index(&self, source: Lagged, target: usize) -> usize {
+        (source.lag * self.variables + source.variable) * self.variables + target
+    }
+}
+
+/// A likely parent of a target, as chosen by PC1 or the filter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Condition {
+    /// The parent's name.
+    pub source: String,
+    /// Its delay, in rows.
+    pub lag: usize,
+    /// The smallest absolute statistic among its tests.
+    pub strength: f64,
+}
+
+/// A variable that has no link to or from another one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// The variable's name.
+    pub variable: String,
+    /// Why it has none.
+    pub reason: DropReason,
+}
+
+/// Why a variable is [`Dropped`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DropReason {
+    /// Its values cannot be used.
+    Unusable,
+    /// The filter, or what the user ruled out, left no link to test.
+    NoCandidates,
+    /// The test rejected each of its links.
+    Independent,
+}
+
+impl fmt::Display for Dropped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reason = match self.reason {
+            DropReason::Unusable => "its values cannot be used",
+            DropReason::NoCandidates => "no link with another variable passed the filter",
+            DropReason::Independent => "no link with another variable passed the test",
+        };
+        write!(f, "dropped {}: {reason}", self.variable)
+    }
+}

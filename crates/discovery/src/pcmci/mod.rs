@@ -1,0 +1,178 @@
+//! PCMCI's settings, and the order of its steps.
+
+mod mci;
+mod pc1;
+mod report;
+mod tester;
+
+use causalkin_ci_tests::{IndependenceTest, ParCorr};
+use causalkin_core::{Error, Result, Run, TimeSeries, Window};
+
+use self::pc1::Parent;
+use self::report::Findings;
+use self::tester::Tester;
+use crate::candidates::{Candidates, Status};
+use crate::settings::{Settings, check_level, setters};
+use crate::{CausalModel, FilterTask, LinkFilter};
+
+/// PCMCI: finds delayed links by testing each one given the likely parents of both its ends.
+///
+/// PC1 first narrows down each variable's parents. The momentary conditional independence (MCI)
+/// test then judges every candidate link. Runge, Nowack, Kretschmer, Flaxman and Sejdinovic (2019),
+/// Science Advances 5(11).
+///
+/// The default test is [`ParCorr`], which sees linear links only. For robot logs prefer
+/// [`FPcmci`](crate::FPcmci).
+///
+/// ```
+/// # use causalkin_core::TimeSeries;
+/// # use causalkin_discovery::Pcmci;
+/// # use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+/// # let mut rng = ChaCha8Rng::seed_from_u64(1);
+/// # let mut noise = || rng.random_range(-1.0..1.0);
+/// let brake: Vec<f64> = (0..500).map(|_| noise()).collect();
+/// let speed: Vec<f64> = (0..500_usize).map(|t| noise() - brake[t.saturating_sub(1)]).collect();
+/// let log = TimeSeries::from_columns([("brake", brake), ("speed", speed)])?;
+///
+/// let model = Pcmci::new().max_lag(2).alpha(0.01).fit(&log)?;
+/// assert!(model.link("brake", 1, "speed").is_some_and(|link| link.strength < -0.5));
+/// # Ok::<(), causalkin_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Pcmci {
+    pub(crate) settings: Settings,
+    pc_alphas: Vec<f64>,
+    max_conditions: usize,
+    max_combinations: usize,
+    max_target_parents: usize,
+    max_source_parents: usize,
+    control_false_discoveries: bool,
+}
+
+impl Default for Pcmci {
+    fn default() -> Self {
+        Self {
+            settings: Settings::default(),
+            pc_alphas: vec![0.05],
+            max_conditions: usize::MAX,
+            max_combinations: 1,
+            max_target_parents: usize::MAX,
+            max_source_parents: usize::MAX,
+            control_false_discoveries: true,
+        }
+    }
+}
+
+impl Pcmci {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters!(settings);
+
+    /// PC1 keeps a parent while its p-values are at most `level`. Default 0.05; range (0, 1).
+    #[must_use]
+    pub fn pc_alpha(self, level: f64) -> Self {
+        self.pc_alpha_among([level])
+    }
+
+    /// Runs PC1 at each of `levels` and keeps, for each target, the parents whose linear fit has the
+    /// lowest Akaike criterion.
+    #[must_use]
+    pub fn pc_alpha_among(self, levels: impl IntoIterator<Item = f64>) -> Self {
+        Self { pc_alphas: levels.into_iter().collect(), ..self }
+    }
+
+    /// [`pc_alpha_among`](Self::pc_alpha_among) 0.05, 0.1, 0.2, 0.3, 0.4 and 0.5.
+    #[must_use]
+    pub fn auto_pc_alpha(self) -> Self {
+        self.pc_alpha_among([0.05, 0.1, 0.2, 0.3, 0.4, 0.5])
+    }
+
+    /// The most conditions in a PC1 test. Default: no limit.
+    #[must_use]
+    pub fn max_conditions(self, max_conditions: usize) -> Self {
+        Self { max_conditions, ..self }
+    }
+
+    /// The most sets of conditions of each size that PC1 tries for a link. Default 1; at least 1.
+    #[must_use]
+    pub fn max_combinations(self, max_combinations: usize) -> Self {
+        Self { max_combinations, ..self }
+    }
+
+    /// MCI conditions on at most this many of the target's strongest parents. Default: no limit.
+    #[must_use]
+    pub fn max_target_parents(self, max_target_parents: usize) -> Self {
+        Self { max_target_parents, ..self }
+    }
+
+    /// MCI conditions on at most this many of the source's strongest parents. Default: no limit.
+    #[must_use]
+    pub fn max_source_parents(self, max_source_parents: usize) -> Self {
+        Self { max_source_parents, ..self }
+    }
+
+    /// Whether the p-values of delayed links are adjusted by Benjamini-Hochberg. Default true.
+    #[must_use]
+    pub fn control_false_discoveries(self, control_false_discoveries: bool) -> Self {
+        Self { control_false_discoveries, ..self }
+    }
+
+    /// Finds the links between the variables of `log`.
+    ///
+    /// Every test uses the rows from `2 * max_lag` on in each episode.
+    ///
+    /// # Errors
+    /// If a setting is out of range, the log is too short or too large for the lags, the test fails,
+    /// or the fit is cancelled or out of time.
+    pub fn fit(&self, log: &TimeSeries) -> Result<CausalModel> {
+        self.fit_filtered(log, None)
+    }
+
+    pub(crate) fn fit_filtered(
+        &self,
+        log: &TimeSeries,
+        filter: Option<&dyn LinkFilter>,
+    ) -> Result<CausalModel> {
+        self.check()?;
+        let Settings { min_lag, max_lag, alpha, .. } = self.settings;
+        let run = &self.settings.control.start()?;
+        let window = &Window::new(log, if filter.is_some() { max_lag } else { 2 * max_lag })?;
+        let constraints = self.settings.knowledge.resolve(log, min_lag..=max_lag)?;
+        let mut candidates = constraints.candidates(|_| true);
+        let findings = if let Some(filter) = filter {
+            let task = FilterTask { window, candidates: &candidates, alpha, run };
+            candidates = task.narrowed(filter.filter(&task)?, self.settings.test.is_none())?;
+            if candidates.iter().flatten().any(|link| link.status == Status::Open) {
+                self.test_links(&Window::new(log, 2 * max_lag)?, &candidates, run)?
+            } else {
+                Findings::known(&candidates)
+            }
+        } else {
+            self.test_links(window, &candidates, run)?
+        };
+        self.report(window, &constraints, &candidates, findings)
+    }
+
+    fn test_links(&self, window: &Window, candidates: &Candidates, run: &Run) -> Result<Findings> {
+        let test: &dyn IndependenceTest = self.settings.test.as_deref().unwrap_or(&ParCorr);
+        let tester = Tester { prepared: &*test.prepare(window, run)?, window, run };
+        let parents: Vec<Vec<Parent>> = self.choose_parents(&tester, candidates)?;
+        let evidence = self.momentary_tests(&tester, candidates, &parents)?;
+        Ok(Findings { parents, evidence })
+    }
+
+    fn check(&self) -> Result<()> {
+        self.settings.check()?;
+        Error::check_setting(
+            !self.pc_alphas.is_empty(),
+            "pc_alpha",
+            &self.pc_alphas,
+            "at least one level",
+        )?;
+        self.pc_alphas.iter().try_for_each(|&level| check_level("pc_alpha", level))?;
+        Error::check_setting(self.max_combinations > 0, "max_combinations", 0, "at least 1")
+    }
+}

@@ -1,0 +1,147 @@
+//! Turns the evidence on each candidate into a [`CausalModel`].
+
+use causalkin_ci_tests::Evidence;
+use causalkin_core::{Lagged, Notice, NoticeKind, Result, Window};
+use causalkin_graph::{LaggedGraph, Link, Mark};
+
+use super::Pcmci;
+use super::mci::Answers;
+use super::pc1::Parent;
+use crate::candidates::{Candidate, Candidates};
+use crate::knowledge::Constraints;
+use crate::model::Matrices;
+use crate::{CausalModel, Condition, DropReason, Dropped};
+
+pub(super) struct Findings {
+    pub parents: Vec<Vec<Parent>>,
+    pub evidence: Answers,
+}
+
+impl Findings {
+    /// What PCMCI finds when no candidate is left open, without reading the log.
+    pub fn known(candidates: &Candidates) -> Self {
+        let parents = |links: &Vec<Candidate>| {
+            let parent =
+                |&link: &Candidate| Some(Parent { link, strength: link.known()?.statistic.abs() });
+            let mut parents: Vec<_> = links.iter().filter_map(parent).collect();
+            parents.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+            parents
+        };
+        let evidence = candidates.iter().map(|links| links.iter().map(Candidate::known).collect());
+        Self { parents: candidates.iter().map(parents).collect(), evidence: evidence.collect() }
+    }
+}
+
+impl Pcmci {
+    pub(super) fn report(
+        &self,
+        window: &Window,
+        constraints: &Constraints,
+        candidates: &Candidates,
+        findings: Findings,
+    ) -> Result<CausalModel> {
+        let names = window.series().names();
+        let mut matrices = Matrices::new(names.len(), self.settings.max_lag);
+        let (mut links, mut untested) = (Vec::new(), Vec::new());
+        for (target, answers) in findings.evidence.into_iter().enumerate() {
+            for (&Candidate { source, .. }, answer) in candidates[target].iter().zip(answers) {
+                let Some(evidence) = answer else {
+                    untested.push((source.variable, target));
+                    continue;
+                };
+                matrices.set(source, target, evidence);
+                if evidence.p_value <= self.settings.alpha {
+                    links.extend(link(names, constraints, source, target, evidence));
+                }
+            }
+        }
+        let graph = LaggedGraph::new(names.to_vec(), links)?;
+        let condition = |parent: &Parent| {
+            let Lagged { variable, lag } = parent.link.source;
+            Condition { source: names[variable].clone(), lag, strength: parent.strength }
+        };
+        Ok(CausalModel {
+            dropped: dropped(window, candidates, &graph),
+            conditions: findings
+                .parents
+                .iter()
+                .map(|list| list.iter().map(condition).collect())
+                .collect(),
+            notices: window
+                .series()
+                .notices()
+                .iter()
+                .cloned()
+                .chain(untested_notice(names, &untested))
+                .collect(),
+            graph,
+            matrices,
+        })
+    }
+}
+
+/// A pair within one step gives one link, directed only if the user has ruled out the other way.
+fn link(
+    names: &[String],
+    constraints: &Constraints,
+    source: Lagged,
+    target: usize,
+    evidence: Evidence,
+) -> Option<Link> {
+    let one_way = source.lag == 0 && constraints.forbids(Lagged::new(target, 0), source.variable);
+    if source.lag == 0
+        && !one_way
+        && (source.variable > target || constraints.forbids(source, target))
+    {
+        return None;
+    }
+    let Evidence { statistic, p_value, signed, .. } = evidence;
+    let mut link =
+        Link::new(&names[source.variable], source.lag, &names[target], statistic, p_value);
+    link.signed = signed;
+    if one_way {
+        link.mark = Mark::Directed;
+    }
+    Some(link)
+}
+
+fn dropped(window: &Window, candidates: &Candidates, graph: &LaggedGraph) -> Vec<Dropped> {
+    let mut reasons = vec![Some(DropReason::NoCandidates); candidates.len()];
+    let mut mark = |source: usize, target: usize, reason| {
+        if source != target {
+            (reasons[source], reasons[target]) = (reason, reason);
+        }
+    };
+    for (target, links) in candidates.iter().enumerate() {
+        links
+            .iter()
+            .for_each(|link| mark(link.source.variable, target, Some(DropReason::Independent)));
+    }
+    graph.indexed_links().for_each(|(source, target, _)| mark(source, target, None));
+    let drop = |(variable, reason): (usize, Option<DropReason>)| {
+        let reason = reason.map(|reason| {
+            if window.scale(variable).is_constant() { DropReason::Unusable } else { reason }
+        })?;
+        Some(Dropped { variable: graph.variables()[variable].clone(), reason })
+    };
+    reasons.into_iter().enumerate().filter_map(drop).collect()
+}
+
+fn untested_notice(names: &[String], untested: &[(usize, usize)]) -> Option<Notice> {
+    let &(source, target) = untested.first()?;
+    let mut variables: Vec<_> =
+        untested.iter().flat_map(|&(source, target)| [source, target]).collect();
+    variables.sort_unstable();
+    variables.dedup();
+    let message = format!(
+        "{} links, such as `{}` to `{}`, have too few complete rows for their conditions and were not tested",
+        untested.len(),
+        names[source],
+        names[target]
+    );
+    Some(Notice::new(
+        NoticeKind::Untested,
+        variables.into_iter().map(|index| &names[index]),
+        message,
+    ))
+}

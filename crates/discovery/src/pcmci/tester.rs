@@ -1,0 +1,57 @@
+use causalkin_ci_tests::{Evidence, PreparedTest, Query};
+use causalkin_core::{Error, Lagged, Result, Run, Stage, Window};
+
+use crate::candidates::{Candidate, Candidates};
+
+/// Puts candidates to a test, skips those whose answer is known, and checks what comes back.
+pub(super) struct Tester<'a> {
+    pub prepared: &'a dyn PreparedTest,
+    pub window: &'a Window<'a>,
+    pub run: &'a Run,
+}
+
+impl Tester<'_> {
+    /// Tests each link into `target` given `shared` and its own further conditions.
+    pub fn test(
+        &self,
+        target: usize,
+        shared: &[Lagged],
+        links: impl Iterator<Item = (Candidate, Vec<Lagged>)>,
+    ) -> Result<Vec<Option<Evidence>>> {
+        let (mut answers, mut queries) = (Vec::new(), Vec::new());
+        for (link, extra) in links {
+            answers.push(link.known());
+            if link.known().is_none() {
+                queries.push(Query::new(link.source, extra));
+            }
+        }
+        let y = Lagged::new(target, 0);
+        let tested = self.prepared.test_each(y, shared, &queries)?;
+        if tested.len() != queries.len() {
+            let (found, asked) = (tested.len(), queries.len());
+            return Err(Error::custom(format!("the test gave {found} answers to {asked} queries")));
+        }
+        let open = answers.iter_mut().filter(|answer| answer.is_none());
+        for ((answer, evidence), query) in open.zip(tested).zip(&queries) {
+            let checked = evidence.map(Evidence::checked).transpose();
+            *answer = checked.map_err(|cause| query.failed(y, self.window, cause))?;
+        }
+        Ok(answers)
+    }
+
+    /// Does `work` for each target, on threads if there are enough tests to repay them.
+    pub fn for_each_target<T: Send>(
+        &self,
+        stage: Stage,
+        candidates: &Candidates,
+        work: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let tests: usize = candidates.iter().map(Vec::len).sum();
+        self.run.map(
+            Some(stage),
+            candidates.len(),
+            tests.saturating_mul(self.prepared.cost()),
+            work,
+        )
+    }
+}

@@ -1,0 +1,176 @@
+//! The settings that every method for time series has.
+
+use std::fmt;
+use std::sync::Arc;
+
+use causalkin_ci_tests::IndependenceTest;
+use causalkin_core::{Control, Error, Result};
+
+use crate::knowledge::Knowledge;
+
+/// The largest `max_lag`. Slower effects are found by subsampling the log.
+const LAG_LIMIT: usize = 1_000;
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub min_lag: usize,
+    pub max_lag: usize,
+    pub alpha: f64,
+    pub test: Option<Arc<dyn IndependenceTest>>,
+    pub knowledge: Knowledge,
+    pub control: Control,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (knowledge, control) = Default::default();
+        Self { min_lag: 1, max_lag: 1, alpha: 0.05, test: None, knowledge, control }
+    }
+}
+
+impl Settings {
+    pub fn check(&self) -> Result<()> {
+        let Self { min_lag, max_lag, .. } = *self;
+        Error::check_setting(
+            (1..=LAG_LIMIT).contains(&max_lag),
+            "max_lag",
+            max_lag,
+            "from 1 to 1000",
+        )?;
+        Error::check_setting(min_lag <= max_lag, "min_lag", min_lag, "at most max_lag")?;
+        check_level("alpha", self.alpha)
+    }
+}
+
+pub(crate) fn check_level(name: &'static str, level: f64) -> Result<()> {
+    Error::check_setting(level > 0.0 && level < 1.0, name, level, "above 0 and below 1")
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Settings")
+            .field("min_lag", &self.min_lag)
+            .field("max_lag", &self.max_lag)
+            .field("alpha", &self.alpha)
+            .field("knowledge", &self.knowledge)
+            .field("control", &self.control)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Writes the setters of [`Settings`] for a method that keeps them at the given field path. They
+/// are inherent methods so that users need no trait in scope and find them on the method's page.
+macro_rules! setters {
+    ($($field:ident).+) => {
+        /// Looks for causes up to this many rows back. Default 1; range 1 to 1,000.
+        #[must_use]
+        pub fn max_lag(mut self, max_lag: usize) -> Self {
+            self.$($field).+.max_lag = max_lag;
+            self
+        }
+
+        /// Looks for causes at least this many rows back. Default 1. With 0, [`Pcmci`](crate::Pcmci)
+        /// also reports pairs that depend on each other within one step.
+        #[must_use]
+        pub fn min_lag(mut self, min_lag: usize) -> Self {
+            self.$($field).+.min_lag = min_lag;
+            self
+        }
+
+        /// Keeps links whose p-value is at most `alpha`. With adjusted p-values, this bounds the
+        /// expected share of false links. Default 0.05; range (0, 1).
+        #[must_use]
+        pub fn alpha(mut self, alpha: f64) -> Self {
+            self.$($field).+.alpha = alpha;
+            self
+        }
+
+        /// Gives `test` the last word on every link that is not required, self-links included.
+        #[must_use]
+        pub fn test(mut self, test: impl causalkin_ci_tests::IndependenceTest + 'static) -> Self {
+            self.$($field).+.test = Some(std::sync::Arc::new(test));
+            self
+        }
+
+        /// Takes a link as known. It is never tested, has strength 1 and p-value 0, and serves as
+        /// a condition.
+        #[must_use]
+        pub fn require(mut self, source: &str, lag: usize, target: &str) -> Self {
+            let link = $crate::knowledge::NamedLink::new(source, Some(lag), target);
+            self.$($field).+.knowledge.required.push(link);
+            self
+        }
+
+        /// Rules out that `source` drives `target`, at any lag.
+        #[must_use]
+        pub fn forbid(mut self, source: &str, target: &str) -> Self {
+            let link = $crate::knowledge::NamedLink::new(source, None, target);
+            self.$($field).+.knowledge.forbidden.push(link);
+            self
+        }
+
+        /// Rules out that `source` drives `target` at this one lag.
+        #[must_use]
+        pub fn forbid_at(mut self, source: &str, lag: usize, target: &str) -> Self {
+            let link = $crate::knowledge::NamedLink::new(source, Some(lag), target);
+            self.$($field).+.knowledge.forbidden.push(link);
+            self
+        }
+
+        /// Says that nothing else in the log drives `variable`, as for an operator's command.
+        #[must_use]
+        pub fn exogenous(mut self, variable: &str) -> Self {
+            self.$($field).+.knowledge.exogenous.push(variable.to_owned());
+            self
+        }
+
+        /// Considers only these `(source, lag, target)` links, besides the required ones.
+        #[must_use]
+        pub fn only_links<S: Into<String>>(mut self, links: impl IntoIterator<Item = (S, usize, S)>) -> Self {
+            let named = |(source, lag, target)| $crate::knowledge::NamedLink::new(source, Some(lag), target);
+            self.$($field).+.knowledge.only = Some(links.into_iter().map(named).collect());
+            self
+        }
+
+        /// Uses at most this many threads, the caller's included; the others come from the
+        /// caller's rayon pool. The answer is the same for any number. Default: the whole pool.
+        #[must_use]
+        pub fn threads(mut self, threads: usize) -> Self {
+            self.$($field).+.control.threads = Some(threads);
+            self
+        }
+
+        /// Makes `fit` fail with [`DeadlineExceeded`](causalkin_core::Error::DeadlineExceeded) once
+        /// it has run this long. Default: no deadline.
+        #[must_use]
+        pub fn deadline(mut self, limit: std::time::Duration) -> Self {
+            self.$($field).+.control.deadline = Some(limit);
+            self
+        }
+
+        /// Makes `fit` fail with [`Cancelled`](causalkin_core::Error::Cancelled) once `flag` is
+        /// raised.
+        #[must_use]
+        pub fn cancel_flag(mut self, flag: &causalkin_core::CancelFlag) -> Self {
+            self.$($field).+.control.cancel = Some(flag.clone());
+            self
+        }
+
+        /// Reports progress to `observer`.
+        #[must_use]
+        pub fn observer(mut self, observer: impl causalkin_core::Observer + 'static) -> Self {
+            self.$($field).+.control.observer = Some(std::sync::Arc::new(observer));
+            self
+        }
+
+        /// Sets [`Run::seed`](causalkin_core::Run::seed), for a test or filter that draws random
+        /// numbers. The built-in ones draw none. Default 0.
+        #[must_use]
+        pub fn seed(mut self, seed: u64) -> Self {
+            self.$($field).+.control.seed = seed;
+            self
+        }
+    };
+}
+
+pub(crate) use setters;

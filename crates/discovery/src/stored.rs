@@ -1,0 +1,75 @@
+//! The stored form of a [`CausalModel`]. Any change to it needs a new version and a migration.
+
+use causalkin_core::Notice;
+use causalkin_graph::{LaggedGraph, Link};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::model::Matrices;
+use crate::{CausalModel, Condition, Dropped};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stored {
+    /// First, so that a newer file is refused by name before its other fields are misread.
+    #[serde(deserialize_with = "known_version")]
+    format_version: u32,
+    variables: Vec<String>,
+    max_lag: usize,
+    links: Vec<Link>,
+    dropped: Vec<Dropped>,
+    notices: Vec<Notice>,
+    conditions: Vec<Vec<Condition>>,
+    p_values: Vec<f64>,
+    strengths: Vec<f64>,
+}
+
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        VERSION => Ok(VERSION),
+        other => Err(de::Error::custom(format!(
+            "the model has format version {other}, and this causalkin reads version {VERSION}"
+        ))),
+    }
+}
+
+impl From<CausalModel> for Stored {
+    fn from(CausalModel { graph, matrices, conditions, dropped, notices }: CausalModel) -> Self {
+        Self {
+            format_version: VERSION,
+            variables: graph.variables().to_vec(),
+            max_lag: matrices.max_lag,
+            links: graph.links().to_vec(),
+            dropped,
+            notices,
+            conditions,
+            p_values: matrices.p_values,
+            strengths: matrices.strengths,
+        }
+    }
+}
+
+impl TryFrom<Stored> for CausalModel {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Self, String> {
+        let Stored { max_lag, dropped, notices, conditions, p_values, strengths, .. } = stored;
+        let variables = stored.variables.len();
+        let size = max_lag.saturating_add(1).saturating_mul(variables).saturating_mul(variables);
+        if p_values.len() != size || strengths.len() != size || conditions.len() != variables {
+            return Err(format!(
+                "the model's tables do not fit its {variables} variables and max_lag {max_lag}"
+            ));
+        }
+        if let Some(link) = stored.links.iter().find(|link| link.lag > max_lag) {
+            return Err(format!(
+                "the model has a link at lag {}, beyond its max_lag {max_lag}",
+                link.lag
+            ));
+        }
+        let graph =
+            LaggedGraph::new(stored.variables, stored.links).map_err(|error| error.to_string())?;
+        let matrices = Matrices { variables, max_lag, p_values, strengths };
+        Ok(Self { graph, matrices, conditions, dropped, notices })
+    }
+}

@@ -1,0 +1,184 @@
+//! A model of one target, and the errors that it leaves on the rows.
+
+use std::ops::Range;
+
+use causalkin_core::numerics::{Tile, dot, vectorised};
+use causalkin_core::{Lagged, Result};
+
+use super::design;
+use super::signals::Signals;
+use super::term::Term;
+
+/// Errors are capped at this many mean absolute errors, which is three Gaussian deviations. A
+/// median would be 0 for a signal that seldom changes, and cap everything.
+const CAP: f64 = 3.76;
+
+/// A target's terms, in order, with a coefficient for the intercept and each of their columns.
+#[derive(Debug, Clone)]
+pub(super) struct Model {
+    pub terms: Vec<Term>,
+    pub coefficients: Vec<f64>,
+}
+
+/// A model's error on each row, with Huber's weights.
+pub(super) struct Errors {
+    /// NaN on rows that the model cannot use.
+    values: Vec<f64>,
+    cap: f64,
+    pub rows: f64,
+    /// The mean square and the mean size of the capped errors.
+    pub variance: f64,
+    pub mean_size: f64,
+    /// The lag-1 autocorrelation of the capped errors.
+    pub memory: f64,
+    /// The same for their sizes: how much large errors come in bursts.
+    pub size_memory: f64,
+    /// The variance of a weighted fit over what unweighted formulas say of it.
+    pub dispersion: f64,
+    /// How much more a weighted fit varies because capped rows do not hold it in place.
+    pub slack: f64,
+}
+
+impl Errors {
+    pub fn new(rows: usize) -> Self {
+        let values = vec![f64::NAN; rows];
+        Self {
+            values,
+            cap: f64::INFINITY,
+            rows: 0.0,
+            variance: 0.0,
+            mean_size: 0.0,
+            memory: 0.0,
+            size_memory: 0.0,
+            dispersion: 1.0,
+            slack: 1.0,
+        }
+    }
+
+    /// Measures `model` on the rows where the target and all its sources are present.
+    pub fn measure(
+        &mut self,
+        signals: &Signals,
+        target: usize,
+        model: &Model,
+        robust: bool,
+    ) -> Result<()> {
+        let y = Lagged::new(target, 0);
+        let mut tile = Tile::new(model.coefficients.len(), Tile::ROWS);
+        for rows in signals.blocks() {
+            let rows = rows?;
+            let errors = &mut self.values[rows.clone()];
+            vectorised(
+                #[inline(always)]
+                || {
+                    design::fill(&mut tile, signals, &model.terms, &rows, &[1.0; Tile::ROWS]);
+                    design::combine(&tile, &model.coefficients, errors);
+                    errors
+                        .iter_mut()
+                        .zip(signals.at(y, &rows))
+                        .for_each(|(error, y)| *error = y - *error);
+                },
+            );
+        }
+        let nodes: Vec<_> =
+            model.terms.iter().flat_map(|term| term.shape.sources()).chain([y]).collect();
+        let mut next = 0;
+        self.rows = 0.0;
+        for usable in signals.window.complete_rows(&nodes).iter() {
+            self.values[next..usable.start].fill(f64::NAN);
+            self.rows += usable.len() as f64;
+            next = usable.end;
+        }
+        self.values[next..].fill(f64::NAN);
+        vectorised(
+            #[inline(always)]
+            || self.summarise(robust),
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn summarise(&mut self, robust: bool) {
+        let rows = self.rows.max(1.0);
+        self.cap = if robust { CAP * self.sum(|error| error.abs()) / rows } else { f64::INFINITY };
+        let cap = self.cap.max(f64::MIN_POSITIVE);
+        let least = |a: f64, b: f64| if a < b { a } else { b };
+        self.cap = cap;
+        self.mean_size = self.sum(|error| least(error.abs(), cap)) / rows;
+        let (squares, memory) = self.squares_and_memory(|error| error);
+        (self.variance, self.memory) = (squares / rows, memory);
+        self.size_memory = self.squares_and_memory(|error| error.abs() - self.mean_size).1;
+        self.dispersion =
+            squares / self.sum(|error| least(error.abs(), cap) * error.abs()).max(squares);
+        let uncapped = self.sum(|error| if error.abs() <= cap { 1.0 } else { 0.0 });
+        self.slack =
+            (self.sum(|error| least(cap / error.abs(), 1.0)) / uncapped.max(1.0)).max(1.0).powi(2);
+    }
+
+    /// The sum of squares of a function of the capped errors, and its lag-1 autocorrelation.
+    #[inline(always)]
+    fn squares_and_memory(&self, of: impl Fn(f64) -> f64) -> (f64, f64) {
+        let (mut squares, mut lagged) = (f64::MIN_POSITIVE, 0.0);
+        let mut block = [0.0; Tile::ROWS + 1];
+        for start in (0..self.values.len()).step_by(Tile::ROWS) {
+            block[0] = block[Tile::ROWS];
+            self.map(start..start + Tile::ROWS, &mut block[1..], &of);
+            squares += dot(&block[1..], &block[1..]);
+            lagged += dot(&block[1..], &block);
+        }
+        (squares, lagged / squares)
+    }
+
+    #[inline(always)]
+    fn sum(&self, of: impl Fn(f64) -> f64) -> f64 {
+        let usable = |error: f64| if error.is_nan() { 0.0 } else { of(error) };
+        let (chunks, rest) = self.values.as_chunks::<8>();
+        let mut sums = [0.0; 8];
+        for chunk in chunks {
+            for (sum, &error) in sums.iter_mut().zip(chunk) {
+                *sum += usable(error);
+            }
+        }
+        sums.iter().sum::<f64>() + rest.iter().map(|&error| usable(error)).sum::<f64>()
+    }
+
+    /// Writes the capped errors at `rows`, with 0 where a row is unusable or past the end.
+    #[inline(always)]
+    pub fn capped(&self, rows: Range<usize>, out: &mut [f64]) {
+        self.map(rows, out, |capped| capped);
+    }
+
+    /// Writes a function of the capped errors at `rows`, with 0 where there is none.
+    #[inline(always)]
+    pub fn map(&self, rows: Range<usize>, out: &mut [f64], of: impl Fn(f64) -> f64) {
+        let errors =
+            &self.values[rows.start.min(self.values.len())..rows.end.min(self.values.len())];
+        for (out, &error) in out.iter_mut().zip(errors) {
+            let below = if error > self.cap { self.cap } else { error };
+            let capped = if below < -self.cap { -self.cap } else { below };
+            *out = if error.is_nan() { 0.0 } else { of(capped) };
+        }
+        out[errors.len()..rows.len()].fill(0.0);
+    }
+
+    /// Writes the weighted columns of `terms` at `rows` into `tile`, and the weighted errors after.
+    #[inline(always)]
+    pub fn fill_weighted(
+        &self,
+        tile: &mut Tile,
+        signals: &Signals,
+        terms: &[Term],
+        rows: &Range<usize>,
+    ) {
+        let mut roots = [0.0; Tile::ROWS];
+        let weighted = tile.column_mut(design::width(terms)).iter_mut();
+        for ((root, weighted), &error) in
+            roots.iter_mut().zip(weighted).zip(&self.values[rows.clone()])
+        {
+            let share = self.cap / error.abs();
+            let weight = if share < 1.0 { share } else { 1.0 }.sqrt();
+            (*root, *weighted) = if error.is_nan() { (0.0, 0.0) } else { (weight, weight * error) };
+        }
+        design::fill(tile, signals, terms, rows, &roots);
+    }
+}

@@ -1,0 +1,110 @@
+//! The default filter. `docs/method.md` gives the reasons for each step.
+
+mod admission;
+mod curves;
+mod design;
+mod errors;
+mod judge;
+mod leaks;
+mod line_fit;
+mod nominate;
+mod pool;
+mod rate_law;
+mod rules;
+mod scan;
+mod search;
+mod signals;
+mod sweep;
+mod term;
+
+use causalkin_core::numerics::Moments;
+use causalkin_core::{Lagged, Result, Stage, Window};
+
+use self::admission::Verdict;
+use self::rules::Rules;
+use self::search::Search;
+use self::signals::Signals;
+use crate::candidates::Status;
+use crate::{FilterTask, LinkFilter, Survivor, false_discoveries};
+
+/// Above this many rows, p-values are multiplied by `√(rows / 200)`.
+const REFERENCE_ROWS: f64 = 200.0;
+
+/// The default [`LinkFilter`]: keeps a source if its past adds to what the target's own past and
+/// its other causes already tell.
+///
+/// For each target it searches for a sparse model made of lines, curves and products of two lagged
+/// variables. Each term must then pass a test that allows for heavy tails, uneven variance and
+/// autocorrelated errors, with false discoveries controlled over the whole graph.
+///
+/// A link's strength is `√(1 − e^(−2·TE))` for a transfer entropy of `TE` nats, which for a line is
+/// the partial correlation. It has a sign if the effect is mostly linear.
+///
+/// It models the target's level, so it does not see a cause that changes only the target's spread.
+/// Time is linear in the rows.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct TransferEntropy {}
+
+impl TransferEntropy {
+    /// The filter. It has no settings: it takes its level from the fit.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl LinkFilter for TransferEntropy {
+    fn filter(&self, task: &FilterTask) -> Result<Vec<Survivor>> {
+        let (window, run) = (task.window(), task.run());
+        let filled = signals::standardised(window, run)?;
+        let filled_window = Window::new(&filled, window.depth())?;
+        let signals = Signals::new(window, &filled, Moments::new(&filled_window, run)?, run)?;
+
+        // A longer log can afford a stricter level and lose next to nothing (Good's rule).
+        let strictness = (window.rows() as f64 / REFERENCE_ROWS).sqrt().max(1.0);
+        let level = task.alpha() / strictness;
+        let targets = filled.names().len();
+        let cost = (window.rows() * targets).saturating_mul(100 * targets * window.depth());
+        let of_target = |target| causes(&signals, task, target, level);
+        let verdicts = run.map(Some(Stage::Filter), targets, cost, of_target)?.concat();
+
+        let mut survivors = Vec::new();
+        // Self-links are nearly always real, so they must not ease the bar for the others.
+        for own in [true, false] {
+            let in_family = |source: Lagged, target: usize| (source.variable == target) == own;
+            let tried = task.links().filter(|&(source, target)| in_family(source, target)).count();
+            let mut family: Vec<_> = verdicts
+                .iter()
+                .filter(|link| in_family(link.source, link.target))
+                .copied()
+                .collect();
+            false_discoveries::adjust(
+                family.iter_mut().map(|link| &mut link.evidence.p_value).collect(),
+                tried,
+            );
+            for Verdict { source, target, mut evidence } in family {
+                evidence.p_value *= strictness;
+                if evidence.p_value <= task.alpha() {
+                    survivors.push(Survivor::new(source, target).with_evidence(evidence));
+                }
+            }
+        }
+        Ok(survivors)
+    }
+}
+
+/// The open candidates that add to what is known of `target`, each tested given the others.
+fn causes(signals: &Signals, task: &FilterTask, target: usize, level: f64) -> Result<Vec<Verdict>> {
+    let open: Vec<_> = task.sources(target, Status::Open).collect();
+    if open.is_empty() || task.window().scale(target).is_constant() {
+        return Ok(Vec::new());
+    }
+    let rules = Rules::new(target, &open, &task.required(target).collect::<Vec<_>>(), level);
+    let tested = match rate_law::find(signals, &rules, level)? {
+        Some(tested) => tested,
+        None => Search::new(signals, rules)?.run()?,
+    };
+    let mut verdicts = admission::verdicts(&tested, target);
+    verdicts.retain(|verdict| open.binary_search(&verdict.source).is_ok());
+    Ok(verdicts)
+}

@@ -1,0 +1,168 @@
+//! Picks, from all possible terms, the few that deserve an exact look.
+
+use causalkin_core::{Lagged, Result};
+
+use super::curves::{FINEST, LINE};
+use super::errors::{Errors, Model};
+use super::line_fit::LineFit;
+use super::rules::Rules;
+use super::scan;
+use super::signals::Signals;
+use super::term::{Shape, Term};
+
+/// The scores are rough, so a term is nominated once it seems to earn this share of its price.
+const PROMISE: f64 = 0.6;
+/// The most new sources, lags of a source, curves and products in one round.
+const SOURCES: usize = 8;
+const LAGS: usize = 4;
+const CURVES: usize = 4;
+const PRODUCTS: usize = 6;
+/// Every product is scored while that takes no more multiplications than this.
+const PRODUCT_BUDGET: usize = 4_000_000;
+/// Past the budget, products are scored for at least this many first factors.
+const ANCHORS: usize = 8;
+
+pub(super) struct Nominator<'a> {
+    pub signals: &'a Signals<'a>,
+    pub rules: &'a Rules,
+    pub model: &'a Model,
+    pub errors: &'a Errors,
+}
+
+impl Nominator<'_> {
+    pub fn nominees(&self) -> Result<Vec<Term>> {
+        let sources = &self.rules.sources;
+        let anchors = self.anchors()?;
+        let sums = scan::product_sums(self.signals, self.errors, &anchors, sources)?;
+        let (line_sums, product_sums) = sums.split_at(sources.len());
+        let mut terms = self.lines(line_sums);
+        terms.extend(self.products(&anchors, product_sums));
+        terms.extend(self.curves()?);
+        // A term at the wrong lag of a smooth source hides the right one from the scores.
+        for term in &self.model.terms {
+            terms.extend(term.shape.neighbours().into_iter().map(|shape| Term { shape, ..*term }));
+        }
+        terms.retain(|&term| self.rules.price(term).is_finite());
+        Ok(terms)
+    }
+
+    /// For the most promising sources, the lags that add most to the model's lines.
+    fn lines(&self, sums: &[f64]) -> Vec<Term> {
+        let base = LineFit::of(self.signals, &self.model.terms);
+        let scale = (self.errors.rows * self.errors.variance).sqrt().recip();
+        let scored: Vec<_> = self
+            .rules
+            .sources
+            .iter()
+            .zip(sums)
+            .map(|(&source, sum)| (source, sum * scale))
+            .collect();
+        let of_variable = |lags: &[(Lagged, f64)]| {
+            let (mut fit, mut terms) = (base.clone(), Vec::new());
+            let (mut margin, mut best_margin) = (0.0, 0.0_f64);
+            let mut lags: Vec<_> = lags
+                .iter()
+                .filter(|(source, _)| self.rules.price(Term::line(*source)).is_finite())
+                .collect();
+            while terms.len() < LAGS && !lags.is_empty() {
+                let gains =
+                    lags.iter().map(|&&(source, score)| fit.gain(self.signals, source, score));
+                let (place, gain) = gains
+                    .enumerate()
+                    .fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best });
+                let &(source, score) = lags.remove(place);
+                fit.add(self.signals, source, score);
+                terms.push(Term::line(source));
+                margin += gain - PROMISE * self.rules.price(Term::line(source));
+                best_margin = best_margin.max(margin);
+            }
+            (best_margin, terms)
+        };
+        best(scored.chunk_by(|a, b| a.0.variable == b.0.variable).map(of_variable), SOURCES)
+            .concat()
+    }
+
+    fn curves(&self) -> Result<Vec<Term>> {
+        let sources = &self.rules.sources;
+        let sums = scan::bin_sums(self.signals, self.errors, sources, |error| error)?;
+        let of_source = |(&source, sums): (&Lagged, _)| {
+            let explained = self.signals.curves[source.variable]
+                .explained(sums)
+                .map(|squares| squares / self.errors.variance);
+            let term = |grade| Term { shape: Shape::Curve(source), grade };
+            let held = self
+                .model
+                .terms
+                .iter()
+                .find(|held| held.shape == term(0).shape)
+                .map_or(0, |held| held.grade);
+            let margin = |grade: usize| {
+                let beyond = |from: usize| {
+                    let price = self.rules.price(term(grade)) - self.rules.price(term(from));
+                    explained[grade]
+                        - explained[from]
+                        - if from == 0 { 0.8 } else { PROMISE } * price
+                };
+                beyond(held).min(beyond(held.max(LINE)))
+            };
+            let grades = (held.max(LINE) + 1..=FINEST).map(|grade| (margin(grade), term(grade)));
+            grades.fold((0.0, term(0)), |best, next| if next.0 > best.0 { next } else { best })
+        };
+        let scored: Vec<_> = sources.iter().zip(&sums).map(of_source).collect();
+        // One lag speaks for its variable, or a strong source would take every place.
+        let variable = |term: &Term| term.shape.sources().next().map(|source| source.variable);
+        let of_variable = |lags: &[(f64, Term)]| {
+            lags.iter().fold(lags[0], |best, &next| if next.0 > best.0 { next } else { best })
+        };
+        Ok(best(scored.chunk_by(|a, b| variable(&a.1) == variable(&b.1)).map(of_variable), CURVES))
+    }
+
+    fn products(&self, anchors: &[Lagged], sums: &[f64]) -> Vec<Term> {
+        let sources = &self.rules.sources;
+        let scale = (self.errors.rows * self.errors.variance).recip();
+        let mut scored = Vec::new();
+        for (&anchor, sums) in anchors.iter().zip(sums.chunks(sources.len())) {
+            for (&source, sum) in sources.iter().zip(sums) {
+                let seen_already = source <= anchor && anchors.binary_search(&source).is_ok();
+                if sum * sum * scale > PROMISE * self.rules.thresholds.line_price() && !seen_already
+                {
+                    let term = Term { shape: Shape::product(anchor, source), grade: LINE };
+                    let variance = 1.0 + self.signals.covariance(anchor, source).powi(2);
+                    scored.push((
+                        sum * sum * scale / variance - PROMISE * self.rules.price(term),
+                        term,
+                    ));
+                }
+            }
+        }
+        best(scored.into_iter(), PRODUCTS)
+    }
+
+    /// The first factors of the products to score, in order. A missed product makes the errors
+    /// large when either factor is, so past the budget those that do so most are taken.
+    fn anchors(&self) -> Result<Vec<Lagged>> {
+        let sources = &self.rules.sources;
+        let count = (PRODUCT_BUDGET / (self.signals.values[0].len() * sources.len())).max(ANCHORS);
+        if sources.len() <= count + ANCHORS {
+            return Ok(sources.clone());
+        }
+        let mean_size = self.errors.mean_size;
+        let sums =
+            scan::bin_sums(self.signals, self.errors, sources, |error| error.abs() - mean_size)?;
+        let score = |(&source, sums): (&Lagged, _)| {
+            (self.signals.curves[source.variable].follows_magnitude(sums), source)
+        };
+        let mut anchors = best(sources.iter().zip(&sums).map(score), count);
+        anchors.extend(self.model.terms.iter().flat_map(|term| term.shape.sources()));
+        anchors.sort_unstable();
+        anchors.dedup();
+        Ok(anchors)
+    }
+}
+
+/// Up to `count` items with the highest positive scores.
+fn best<T>(scored: impl Iterator<Item = (f64, T)>, count: usize) -> Vec<T> {
+    let mut scored: Vec<_> = scored.filter(|(score, _)| *score > 0.0).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().take(count).map(|(_, item)| item).collect()
+}

@@ -1,0 +1,63 @@
+//! Targets that are logged much faster than they move.
+//!
+//! Such a target's last two values give its rate, which is just what its cause sets. Conditioning
+//! on both hides the cause and shows the cause's cause: tilt seems to drive position, and speed does
+//! not. So the target's step is first explained from its last value alone.
+
+use causalkin_core::{Lagged, Result};
+
+use super::admission::Tested;
+use super::line_fit::LineFit;
+use super::rules::Rules;
+use super::search::Search;
+use super::signals::Signals;
+use super::term::{Shape, Term};
+
+/// The autocorrelation above which steps, or errors, count as smooth.
+const SMOOTH: f64 = 0.5;
+/// A rate law leaves at most this share of the step unexplained.
+const UNEXPLAINED: f64 = 0.25;
+
+/// The tests of a first-order model of the target, if its steps are smooth and one explains them.
+pub(super) fn find(signals: &Signals, rules: &Rules, level: f64) -> Result<Option<Vec<Tested>>> {
+    let target = rules.target;
+    let [now, previous, before] = [0, 1, 2].map(|lag| Lagged::new(target, lag));
+    let momentum =
+        || -LineFit::of(signals, &[Term::line(previous)]).partial_correlation(signals, now, before);
+    if !rules.sources.contains(&before) || momentum() < SMOOTH {
+        return Ok(None);
+    }
+    let mut first_order = rules.clone();
+    first_order.sources.retain(|source| source.variable != target || source.lag == 1);
+    let mut search = Search::new(signals, first_order)?;
+    let tested = search.run()?;
+    let pool = search.pool()?;
+    if pool.residual_squares() > UNEXPLAINED * pool.own_past_squares(target) {
+        return Ok(None);
+    }
+    // An effect of the target can also tell its rate, but adds nothing once the rate is known.
+    let causes = tested.iter().filter(|test| !test.term.shape.reads_only(target));
+    let main = causes.max_by(|a, b| a.gain.total_cmp(&b.gain)).map(|test| test.term);
+    let retested = search.test_with(Term::line(before))?;
+    let adds = retested.iter().any(|test| Some(test.term) == main && test.p_value <= level);
+    // Smoothing can hide that addition. Then only a plain integral is believed.
+    let integrates = search.errors.memory > SMOOTH
+        && step_left_by_lines(signals, target, &tested) <= UNEXPLAINED;
+    Ok((adds || integrates).then_some(tested))
+}
+
+/// The share of the target's step that is left by one line from each of its causes.
+fn step_left_by_lines(signals: &Signals, target: usize, tested: &[Tested]) -> f64 {
+    let [now, previous] = [0, 1].map(|lag| Lagged::new(target, lag));
+    let with_step = |source| signals.covariance(now, source) - signals.covariance(previous, source);
+    let (mut lines, mut used) = (LineFit::default(), vec![target]);
+    for test in tested {
+        if let Shape::Curve(source) = test.term.shape
+            && !used.contains(&source.variable)
+        {
+            lines.add(signals, source, with_step(source));
+            used.push(source.variable);
+        }
+    }
+    1.0 - lines.explained() / (with_step(now) - with_step(previous))
+}

@@ -1,0 +1,61 @@
+use causalkin_core::Lagged;
+
+use super::term::{Shape, Term, Thresholds};
+
+/// Which terms a target's model may and must hold.
+#[derive(Debug, Clone)]
+pub(super) struct Rules {
+    pub target: usize,
+    /// In order.
+    pub sources: Vec<Lagged>,
+    pub thresholds: Thresholds,
+    /// Terms that stay whatever they earn.
+    pub fixed: Vec<Term>,
+    /// Terms that failed their test. Finer grades of them would too.
+    pub refused: Vec<Term>,
+}
+
+impl Rules {
+    /// The target's last value is always a condition, even where its self-link is not on offer.
+    pub fn new(target: usize, open: &[Lagged], required: &[Lagged], level: f64) -> Self {
+        let with_previous = |sources: &[&[Lagged]]| {
+            let mut sources = sources.concat();
+            sources.push(Lagged::new(target, 1));
+            sources.sort_unstable();
+            sources.dedup();
+            sources
+        };
+        Self {
+            target,
+            sources: with_previous(&[open, required]),
+            thresholds: Thresholds::new(target, open, level),
+            fixed: with_previous(&[required]).into_iter().map(Term::line).collect(),
+            refused: Vec::new(),
+        }
+    }
+
+    /// The gain that pays for `term`, which is infinite if it may not enter.
+    pub fn price(&self, term: Term) -> f64 {
+        let allowed =
+            term.shape.sources().all(|source| self.sources.binary_search(&source).is_ok())
+                && !matches!(term.shape, Shape::Product(a, b) if a == b)
+                && !self
+                    .refused
+                    .iter()
+                    .any(|refused| refused.shape == term.shape && refused.grade <= term.grade);
+        if allowed || term.grade <= self.least_grade(term.shape) {
+            self.thresholds.price(term)
+        } else {
+            f64::INFINITY
+        }
+    }
+
+    pub fn least_grade(&self, shape: Shape) -> usize {
+        self.fixed
+            .iter()
+            .filter(|term| term.shape == shape)
+            .map(|term| term.grade)
+            .max()
+            .unwrap_or(0)
+    }
+}

@@ -1,0 +1,130 @@
+//! Finds one target's model: nominate, choose, test, and again until nothing changes.
+
+use causalkin_core::{Lagged, Result};
+
+use super::admission::{self, Tested};
+use super::curves::LINE;
+use super::errors::{Errors, Model};
+use super::nominate::Nominator;
+use super::pool::Pool;
+use super::rules::Rules;
+use super::signals::Signals;
+use super::term::Term;
+use super::{judge, leaks};
+
+const MAX_ROUNDS: usize = 24;
+
+pub(super) struct Search<'a> {
+    signals: &'a Signals<'a>,
+    rules: Rules,
+    model: Model,
+    pub errors: Errors,
+}
+
+impl<'a> Search<'a> {
+    /// Starts from the fixed terms, with the target's last value as the only guess.
+    pub fn new(signals: &'a Signals<'a>, rules: Rules) -> Result<Self> {
+        let previous = Lagged::new(rules.target, 1);
+        let memory = signals.covariance(previous, Lagged::new(rules.target, 0));
+        let guesses =
+            rules.fixed.iter().map(|&term| if term == Term::line(previous) { memory } else { 0.0 });
+        let model = Model {
+            terms: rules.fixed.clone(),
+            coefficients: std::iter::once(0.0).chain(guesses).collect(),
+        };
+        let mut errors = Errors::new(signals.values[0].len());
+        // The first errors are not capped: the large ones may be the very effects to be found.
+        errors.measure(signals, rules.target, &model, false)?;
+        Ok(Self { signals, rules, model, errors })
+    }
+
+    /// The tests of the final model's terms.
+    pub fn run(&mut self) -> Result<Vec<Tested>> {
+        let mut seen = Vec::new();
+        for _ in 0..MAX_ROUNDS {
+            let Self { signals, rules, model, errors } = self;
+            let nominees = Nominator { signals, rules, model, errors }.nominees()?;
+            let mut pool = Pool::new(signals, model, errors, &nominees)?;
+            pool.choice = judge::best_choice(&pool, rules, errors);
+            let chosen = pool.model();
+            if !seen.contains(&chosen.terms) {
+                seen.push(chosen.terms.clone());
+                self.adopt(chosen)?;
+                continue;
+            }
+            if chosen.terms != self.model.terms {
+                pool = self.refit(chosen)?;
+            }
+            let refused = self.rules.refused.len();
+            let tested = self.prune(pool)?;
+            if self.rules.refused.len() == refused {
+                return Ok(tested);
+            }
+            seen = vec![self.model.terms.clone()];
+        }
+        let pool = self.pool()?;
+        self.prune(pool)
+    }
+
+    /// The products of the present model's terms.
+    pub fn pool(&self) -> Result<Pool> {
+        Pool::new(self.signals, &self.model, &self.errors, &[])
+    }
+
+    /// Adds `term` to the model whatever it earns, and tests all terms again.
+    pub fn test_with(&mut self, term: Term) -> Result<Vec<Tested>> {
+        let mut pool = Pool::new(self.signals, &self.model, &self.errors, &[term])?;
+        pool.set(term);
+        let pool = self.refit(pool.model())?;
+        self.test(&pool)
+    }
+
+    fn test(&self, pool: &Pool) -> Result<Vec<Tested>> {
+        admission::test_terms(self.signals, pool, &self.errors, &self.rules.thresholds)
+    }
+
+    /// Removes the weakest term until all pass.
+    fn prune(&mut self, mut pool: Pool) -> Result<Vec<Tested>> {
+        loop {
+            let tested = self.test(&pool)?;
+            let Some(term) = self.weakest_failure(&pool, &tested) else { return Ok(tested) };
+            // A curve that fails may still hold a line that passes.
+            let grade = if term.grade > LINE { LINE } else { 0 };
+            self.rules.refused.push(term);
+            pool.set(Term { grade, ..term });
+            pool = self.refit(pool.model())?;
+        }
+    }
+
+    /// The least of the terms that a leak could explain, or else the least significant that fails.
+    fn weakest_failure(&self, pool: &Pool, tested: &[Tested]) -> Option<Term> {
+        let Self { signals, rules, model, errors } = self;
+        let left = pool.residual_squares();
+        let proxy_gain = leaks::proxy(errors) * pool.own_past_squares(rules.target) / left;
+        let echoes = |Lagged { variable, .. }| {
+            let share = || 1.0 - left / pool.squares_without(|shape| shape.reads(variable));
+            variable != rules.target
+                && share() < leaks::echo(signals, errors, &model.terms, variable, rules.target)
+        };
+        let may_leak =
+            |test: &&Tested| test.gain < proxy_gain || test.term.shape.sources().any(echoes);
+        let shortfall = |test: &Tested| test.p_value / rules.thresholds.level(test.term.shape);
+        let optional =
+            || tested.iter().filter(|test| test.term.grade > rules.least_grade(test.term.shape));
+        let leak = optional().filter(may_leak).min_by(|a, b| a.gain.total_cmp(&b.gain));
+        let unsure = optional()
+            .filter(|test| shortfall(test) > 1.0)
+            .max_by(|a, b| shortfall(a).total_cmp(&shortfall(b)));
+        leak.or(unsure).map(|test| test.term)
+    }
+
+    fn refit(&mut self, model: Model) -> Result<Pool> {
+        self.adopt(model)?;
+        self.pool()
+    }
+
+    fn adopt(&mut self, model: Model) -> Result<()> {
+        self.model = model;
+        self.errors.measure(self.signals, self.rules.target, &self.model, true)
+    }
+}

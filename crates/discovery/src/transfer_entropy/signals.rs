@@ -1,0 +1,107 @@
+//! The log as the filter reads it, prepared once for all targets.
+
+use std::ops::Range;
+
+use causalkin_core::numerics::{Moments, Tile, dot, vectorised};
+use causalkin_core::{Lagged, Result, Run, TimeSeries, Window};
+
+use super::curves::Curves;
+
+pub(super) struct Signals<'a> {
+    /// The log itself, which knows where the gaps are.
+    pub window: &'a Window<'a>,
+    pub run: &'a Run,
+    pub values: Vec<&'a [f64]>,
+    pub curves: Vec<Curves>,
+    moments: Moments<'a>,
+    /// One for all lags of a variable, so that differences between its lags keep their meaning.
+    scales: Vec<f64>,
+    rows: f64,
+}
+
+impl<'a> Signals<'a> {
+    pub fn new(
+        window: &'a Window<'a>,
+        filled: &'a TimeSeries,
+        moments: Moments<'a>,
+        run: &'a Run,
+    ) -> Result<Self> {
+        let values: Vec<_> = filled.columns().collect();
+        let cost = 100 * values.len() * filled.rows();
+        let curves =
+            run.map(None, values.len(), cost, |variable| Ok(Curves::new(values[variable])))?;
+        let rows = window.rows() as f64;
+        let scale = |variable: usize| {
+            let squares = |node| moments.product(node, node) - moments.sum(node).powi(2) / rows;
+            let squares = (0..=window.depth())
+                .map(|lag| squares(Lagged::new(variable, lag)))
+                .fold(0.0, f64::max);
+            if squares > 0.0 { squares.sqrt().recip() } else { 0.0 }
+        };
+        let scales = (0..values.len()).map(scale).collect();
+        Ok(Self { window, run, values, curves, moments, scales, rows })
+    }
+
+    /// The covariance of two lagged variables over the window, each variable having variance 1.
+    pub fn covariance(&self, a: Lagged, b: Lagged) -> f64 {
+        let centred =
+            self.moments.product(a, b) - self.moments.sum(a) * self.moments.sum(b) / self.rows;
+        centred * self.scales[a.variable] * self.scales[b.variable]
+    }
+
+    #[inline(always)]
+    pub fn at(&self, node: Lagged, rows: &Range<usize>) -> &'a [f64] {
+        &self.values[node.variable][rows.start - node.lag..rows.end - node.lag]
+    }
+
+    /// All rows that have a full history, in blocks that fit a [`Tile`].
+    pub fn blocks(&self) -> impl Iterator<Item = Result<Range<usize>>> {
+        let end = self.values[0].len();
+        let block =
+            move |start: usize| self.run.check().map(|()| start..end.min(start + Tile::ROWS));
+        (self.window.depth()..end).step_by(Tile::ROWS).map(block)
+    }
+}
+
+/// The log with mean 0 and variance 1 in each column, and its gaps filled.
+///
+/// The filling only lets a source be noticed. Once it is in a model, its gaps are left out.
+pub(super) fn standardised(window: &Window, run: &Run) -> Result<TimeSeries> {
+    let log = window.series();
+    let raw: Vec<_> = log.columns().collect();
+    let columns = run.map(None, raw.len(), 10 * raw.len() * log.rows(), |variable| {
+        let mut values = vec![0.0; log.rows()];
+        vectorised(
+            #[inline(always)]
+            || window.scale(variable).apply_all(raw[variable], &mut values),
+        );
+        if window.has_gaps(variable) {
+            fill_gaps(&mut values, raw[variable]);
+        }
+        let deviation = (dot(&values, &values) / values.len() as f64).sqrt();
+        let factor = if deviation > 0.0 { deviation.recip() } else { 0.0 };
+        values.iter_mut().for_each(|value| *value *= factor);
+        Ok(values)
+    })?;
+    let filled = TimeSeries::from_columns(log.names().iter().zip(columns))?;
+    Ok(filled.with_cuts(log.episodes().map(|episode| episode.start)))
+}
+
+/// Fills each gap with its forecast from the last reading, which fades to the mean.
+fn fill_gaps(centred: &mut [f64], raw: &[f64]) {
+    let (mut product, mut squares) = (0.0, f64::MIN_POSITIVE);
+    for (pair, _) in centred
+        .windows(2)
+        .zip(raw.windows(2))
+        .filter(|(_, raw)| raw[0].is_finite() && raw[1].is_finite())
+    {
+        product += pair[0] * pair[1];
+        squares += (pair[0] * pair[0] + pair[1] * pair[1]) / 2.0;
+    }
+    let memory = product / squares;
+    for row in (1..raw.len()).filter(|&row| !raw[row].is_finite()) {
+        let forecast = memory * centred[row - 1];
+        // Subnormal numbers would slow every later pass.
+        centred[row] = if forecast.abs() > 1e-30 { forecast } else { 0.0 };
+    }
+}
