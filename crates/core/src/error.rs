@@ -11,6 +11,13 @@ pub enum Error {
     #[error("the log has no variables")]
     NoVariables,
 
+    #[error("the time column `{name}` never advances; choose another column or none")]
+    StillClock { name: String },
+
+    /// A log could not be read. The cause is a `causalkin_logs::ReadError`.
+    #[error(transparent)]
+    Read(Box<dyn std::error::Error + Send + Sync>),
+
     #[error("the log has no rows")]
     NoRows,
 

@@ -5,8 +5,10 @@ mod error;
 mod notice;
 mod run;
 mod series;
+mod timing;
 
 pub use error::{Error, Result};
 pub use notice::{Notice, NoticeKind};
 pub use run::{CancelFlag, Control, Observer, Progress, Run, Stage};
 pub use series::TimeSeries;
+pub use timing::seconds_per_tick;

@@ -21,6 +21,22 @@ pub struct Notice {
 pub enum NoticeKind {
     /// Some links could not be tested, because too few rows hold all their values.
     Untested,
+    /// The time stamps show lost rows or a restart, and the log was cut into episodes there.
+    TimeGap,
+    /// How time was read: the column chosen for it, or stamps that repeat or run backwards.
+    Timing,
+    /// Clocks disagreed, and the stamps were moved onto one clock.
+    ClockSkew,
+    /// Channels were put onto one even clock, or rows were thinned.
+    Resampled,
+    /// A channel fell silent for so long that its values count as missing.
+    Stale,
+    /// Part of a file holds no signal and was not read: a title, text, a long array.
+    LeftOut,
+    /// The header of a file is absent, repeats a name, or may not match the columns.
+    Header,
+    /// Part of a file could not be read, and the rest was used.
+    Damaged,
 }
 
 impl Notice {

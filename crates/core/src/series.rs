@@ -28,6 +28,7 @@ pub struct TimeSeries {
     /// The first row of each episode, rising from 0.
     pub(crate) starts: Vec<usize>,
     pub(crate) notices: Vec<Notice>,
+    pub(crate) step_seconds: Option<f64>,
 }
 
 impl TimeSeries {
@@ -42,7 +43,7 @@ impl TimeSeries {
             .into_iter()
             .map(|(name, values)| (name.into(), Arc::new(values.into())))
             .unzip();
-        Self { names, columns, starts: vec![0], notices: Vec::new() }.checked()
+        Self { names, columns, starts: vec![0], notices: Vec::new(), step_seconds: None }.checked()
     }
 
     /// One episode from a matrix with a row for each time step and a column for each name.
