@@ -1,0 +1,218 @@
+//! A parsed table as a time series: which rows and columns count, and what time does to them.
+
+use std::mem::take;
+
+use causalkin_core::{Error, Notice, NoticeKind, TimeSeries, seconds_per_tick};
+
+use super::at;
+use super::layout::Layout;
+use super::roles::{PLOTJUGGLER_TIME, Roles};
+use super::table::{Column, Oddity, Table};
+use crate::clock::Track;
+use crate::reader::label_changes;
+use crate::wording::listing;
+use crate::{LogReader, Problem, ReadError, Resampler};
+
+type Named = (String, Vec<f64>);
+
+pub(super) fn build(
+    mut table: Table,
+    layout: &Layout,
+    roles: &Roles,
+    settings: &LogReader,
+) -> Result<TimeSeries, ReadError> {
+    let mut notices = layout.notices.clone();
+    let mut cuts = remove_odd_rows(&mut table, roles, settings, &mut notices);
+    if table.rows == 0 {
+        return Err(Error::NoRows.into());
+    }
+    notices.extend(empty_tail_notice(&table, layout));
+    cuts.extend(roles.episode.iter().flat_map(|&at| label_changes(&table.columns[at].values)));
+    let mut signals = signals(&mut table, layout, roles, settings, &mut notices)?;
+    let Some(time) = roles.time else {
+        let rate = settings.resampler.rate;
+        let allowed = "left out, unless a time column is named too";
+        Error::check_setting(rate.is_none(), "rate", rate.unwrap_or_default(), allowed)?;
+        return Ok(TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices));
+    };
+    let name = &layout.names[time];
+    let stamps = stamps(take(&mut table.columns[time]), name)?;
+    if settings.time.is_none() {
+        notices.push(Notice::new(NoticeKind::Timing, [name], format!("`{name}` was used as time")));
+    }
+    if settings.resampler.rate.is_some() || is_interleaved(&signals, name) {
+        return Ok(resample(signals, name, &stamps, cuts, &settings.resampler, notices)?);
+    }
+    signals.push((name.clone(), stamps));
+    let series = TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices);
+    Ok(series.with_time_column(name)?)
+}
+
+/// Removes spacers, repeated headers and closing sums. Returns where the headers were.
+fn remove_odd_rows(
+    table: &mut Table,
+    roles: &Roles,
+    settings: &LogReader,
+    notices: &mut Vec<Notice>,
+) -> Vec<usize> {
+    let oddities = take(&mut table.oddities);
+    let leading = oddities.iter().zip(0..).take_while(|(odd, row)| odd.0 == *row).count();
+    let trailing = oddities.iter().rev().zip((0..table.rows).rev());
+    let end = table.rows - trailing.take_while(|(odd, row)| odd.0 == *row).count();
+    // A real step would have its time or label. Without those, closing the gap would shift lags.
+    let empty_is_spacer = roles.time.or(roles.episode).is_some() || settings.ignore_time;
+    let (mut unwanted, mut cuts, mut summed) = (Vec::new(), Vec::new(), false);
+    for (row, kind) in oddities {
+        let remove = match kind {
+            Oddity::Empty => empty_is_spacer || row < leading || row >= end,
+            Oddity::Summary => row >= end && end > 0,
+            Oddity::Header => true,
+        };
+        cuts.extend((kind == Oddity::Header).then_some(row - unwanted.len()));
+        summed |= remove && kind == Oddity::Summary;
+        unwanted.extend(remove.then_some(row));
+    }
+    table.remove(&unwanted);
+    if !cuts.is_empty() {
+        let message = "the header returns further down, and a new episode starts each time";
+        notices.push(Notice::new(NoticeKind::Header, [""; 0], message));
+    }
+    if summed {
+        let message = "the totals or means at the end of the file were left out";
+        notices.push(Notice::new(NoticeKind::LeftOut, [""; 0], message));
+    }
+    cuts
+}
+
+/// A separator inside a name gives the header more fields than the data, and moves later names.
+fn empty_tail_notice(table: &Table, layout: &Layout) -> Option<Notice> {
+    let is_empty = |&at: &usize| {
+        let column = &table.columns[at];
+        column.texts == 0
+            && column.values.iter().all(|value| value.is_nan())
+            && layout.sample.iter().all(|row| row.cell(at).0.is_empty())
+    };
+    let first = (0..layout.names.len()).rev().take_while(is_empty).last()?;
+    let names = &layout.names[first..];
+    let message = format!(
+        "the file ends in empty columns ({}), so the header may be shifted against the data; \
+         check it for names that contain the separator",
+        listing(names)
+    );
+    Some(Notice::new(NoticeKind::Header, names, message))
+}
+
+/// The chosen columns that hold numbers.
+fn signals(
+    table: &mut Table,
+    layout: &Layout,
+    roles: &Roles,
+    settings: &LogReader,
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<Named>, ReadError> {
+    let (mut signals, mut left_out) = (Vec::new(), Vec::new());
+    for &index in &roles.signals {
+        let (name, column) = (&layout.names[index], take(&mut table.columns[index]));
+        if let Some((line, value)) = column.first_text {
+            if column.texts < column.values.iter().filter(|value| !value.is_nan()).count() {
+                notices.push(stray_text_notice(name, column.texts, line, &value));
+            } else if settings.columns.is_empty() {
+                left_out.push(name);
+                continue;
+            } else {
+                let expected = "a number";
+                return Err(at(line, Problem::Cell { column: name.clone(), value, expected }));
+            }
+        }
+        signals.push((name.clone(), column.values));
+    }
+    if !left_out.is_empty() {
+        let message = format!("columns of text or dates were left out: {}", listing(&left_out));
+        notices.push(Notice::new(NoticeKind::LeftOut, left_out, message));
+    }
+    if signals.is_empty() { Err(Problem::NoNumbers.into()) } else { Ok(signals) }
+}
+
+fn stray_text_notice(name: &str, cells: usize, line: usize, value: &str) -> Notice {
+    let message = format!(
+        "`{name}` has text in {cells} of its cells, first `{value}` on line {line}; it counts as \
+         missing"
+    );
+    Notice::new(NoticeKind::Damaged, [name], message)
+}
+
+/// The times in `column`, with day and month in the order that all its dates allow.
+fn stamps(column: Column, name: &str) -> Result<Vec<f64>, ReadError> {
+    if let Some((line, value)) = column.first_text {
+        let expected = "a number, a date or a time of day";
+        return Err(at(line, Problem::Cell { column: name.into(), value, expected }));
+    }
+    let Some((line, value)) = column.first_doubt else { return Ok(column.values) };
+    let (day_first, month_first) = (column.values, column.month_first);
+    let covers = |a: &[f64], b: &[f64]| a.iter().zip(b).all(|(a, b)| !a.is_nan() || b.is_nan());
+    let shifts = day_first.iter().zip(&month_first).map(|(a, b)| (a - b).round());
+    let shifts: Vec<_> = shifts.filter(|shift| !shift.is_nan()).collect();
+    match (covers(&day_first, &month_first), covers(&month_first, &day_first)) {
+        (true, false) => Ok(day_first),
+        (false, true) => Ok(month_first),
+        // Within one day, both readings give the same intervals.
+        (true, true) if shifts.windows(2).all(|pair| pair[0] == pair[1]) => Ok(day_first),
+        _ => {
+            let advice = "the day or the month may come first; write dates as 2024-01-31";
+            Err(at(line, Problem::Ambiguous { column: name.into(), value, advice }))
+        }
+    }
+}
+
+/// Whether the signals take turns in the rows, as when each row is one message of one topic.
+fn is_interleaved(signals: &[Named], time: &str) -> bool {
+    let rows = signals[0].1.len();
+    let filled = |values: &[f64]| values.iter().filter(|value| !value.is_nan()).count();
+    if time != PLOTJUGGLER_TIME && signals.iter().any(|s| 100 * filled(&s.1) > 98 * rows) {
+        return false;
+    }
+    let live: Vec<_> = signals.iter().filter(|s| s.1.iter().any(|v| !v.is_nan())).collect();
+    let complete = (0..rows).filter(|&row| live.iter().all(|s| !s.1[row].is_nan())).count();
+    10 * complete < rows
+}
+
+fn resample(
+    signals: Vec<Named>,
+    time: &str,
+    stamps: &[f64],
+    cuts: Vec<usize>,
+    resampler: &Resampler,
+    notices: Vec<Notice>,
+) -> Result<TimeSeries, Error> {
+    let (times, breaks) = end_to_end(stamps, 1e9 * seconds_per_tick(time, stamps), cuts);
+    let tracks = signals.into_iter().map(|(name, values)| {
+        let readings = times.iter().zip(values).filter(|(_, value)| !value.is_nan());
+        let (times, values) = readings.filter_map(|(time, value)| Some(((*time)?, value))).unzip();
+        Track { received: times, stamps: Vec::new(), columns: vec![(name.clone(), values)], name }
+    });
+    resampler.run(tracks.collect(), &breaks, notices)
+}
+
+/// Times in nanoseconds, with each episode and each restart of the clock laid after the one
+/// before; and the times at which those begin.
+fn end_to_end(stamps: &[f64], tick: f64, mut cuts: Vec<usize>) -> (Vec<Option<i64>>, Vec<i64>) {
+    let known = || stamps.iter().copied().enumerate().filter(|(_, stamp)| stamp.is_finite());
+    let falls = known().zip(known().skip(1)).filter(|(before, after)| after.1 < before.1).count();
+    let newest_first = 2 * falls > stamps.len();
+    cuts.sort_unstable();
+    let mut cuts = cuts.into_iter().peekable();
+    let (mut times, mut breaks) = (vec![None; stamps.len()], Vec::new());
+    let (mut origin, mut start, mut latest) = (known().next().map_or(0.0, |s| s.1), 0_i64, 0_i64);
+    for (row, stamp) in known() {
+        let time = |origin: f64| ((stamp - origin) * tick).round() as i64;
+        // Rows a little out of order are sorted. A restart goes back most of the way.
+        let restarts = !newest_first && time(origin) < latest.saturating_sub(start) / 2;
+        if std::iter::from_fn(|| cuts.next_if(|&cut| cut <= row)).count() > 0 || restarts {
+            (origin, start) = (stamp, latest.saturating_add(1));
+            breaks.push(start);
+        }
+        times[row] = Some(start.saturating_add(time(origin)));
+        latest = latest.max(start.saturating_add(time(origin)));
+    }
+    (times, breaks)
+}

@@ -1,0 +1,27 @@
+//! From a robot's raw log to a [`TimeSeries`](causalkin_core::TimeSeries).
+//!
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | read a CSV file | `LogReader` | `csv` |
+//! | read a ROS 2 MCAP bag | `LogReader` | `mcap` |
+//! | put readings with their own times onto one clock | [`Channels`], [`Resampler`] | |
+//!
+//! The feature `parallel` lets the readers use the caller's rayon pool.
+
+#[cfg(feature = "mcap")]
+mod bag;
+mod clock;
+#[cfg(feature = "csv")]
+mod csv;
+#[cfg(any(feature = "csv", feature = "mcap"))]
+mod error;
+#[cfg(any(feature = "csv", feature = "mcap"))]
+mod reader;
+mod wording;
+
+pub use clock::{Channels, Resampler};
+#[cfg(any(feature = "csv", feature = "mcap"))]
+pub use {
+    error::{Problem, ReadError},
+    reader::LogReader,
+};
