@@ -5,9 +5,12 @@
 //! | read a CSV file | `LogReader` | `csv` |
 //! | read a ROS 2 MCAP bag | `LogReader` | `mcap` |
 //! | put readings with their own times onto one clock | [`Channels`], [`Resampler`] | |
+//! | add yaw, rates, speed, bearing or collision risk | [`derive()`], [`Feature`] | |
+//! | thin a log that was sampled too fast | [`Subsampler`] | |
 //!
 //! The feature `parallel` lets the readers use the caller's rayon pool.
 
+mod assemble;
 #[cfg(feature = "mcap")]
 mod bag;
 mod clock;
@@ -15,11 +18,15 @@ mod clock;
 mod csv;
 #[cfg(any(feature = "csv", feature = "mcap"))]
 mod error;
+mod features;
 #[cfg(any(feature = "csv", feature = "mcap"))]
 mod reader;
+mod subsample;
 mod wording;
 
 pub use clock::{Channels, Resampler};
+pub use features::{Feature, derive};
+pub use subsample::Subsampler;
 #[cfg(any(feature = "csv", feature = "mcap"))]
 pub use {
     error::{Problem, ReadError},

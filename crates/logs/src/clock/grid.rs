@@ -74,10 +74,12 @@ pub(super) fn spans(pacing: &[&Track], step: f64, silence: i64, breaks: &[i64]) 
             pacing.iter().map(|track| within(&track.received, first, last)).collect();
         let (first, last) = shared_part(&heard, first, last);
         let wait = heard.last().map_or(0, |slowest| wait_for_readings(slowest, first, step));
-        let rows = (((last - first) as f64 / step + 1e-3) as usize).saturating_add(1);
+        let start = first.saturating_add(wait);
+        // The last row is the first that holds the last reading.
+        let rows = ((last.saturating_sub(start) as f64 / step).ceil() as usize).saturating_add(1);
         let floor = episode(first).checked_sub(1).map_or(i64::MIN, |index| breaks[index]);
         let ceiling = breaks.get(episode(first)).map_or(i64::MAX, |next| next - 1);
-        Span { start: first.saturating_add(wait), rows, floor, ceiling }
+        Span { start, rows, floor, ceiling }
     };
     stretches.into_iter().map(span).collect()
 }

@@ -86,7 +86,7 @@ impl Track {
         self.columns.iter_mut().for_each(|(_, values)| reorder(values, &order));
     }
 
-    fn column_names(&self) -> impl Iterator<Item = &String> {
+    pub fn column_names(&self) -> impl Iterator<Item = &String> {
         self.columns.iter().map(|(name, _)| name)
     }
 }

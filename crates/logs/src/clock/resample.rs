@@ -36,7 +36,8 @@ impl Resampler {
     }
 
     /// Holds a value for at most this many seconds, after which it is missing. Infinity suits
-    /// channels that speak only when they change. Default: five of the channel's own periods.
+    /// channels that speak only when they change. Default: five of the channel's own periods, and
+    /// at least one row.
     #[must_use]
     pub fn max_age(self, seconds: f64) -> Self {
         Self { max_age: Some(seconds), ..self }
@@ -74,7 +75,7 @@ impl Resampler {
             return Err(Error::StillClock { name });
         };
         let step = self.rate.map_or_else(|| grid::round_step(period), |hertz| 1e9 / hertz);
-        let silence = self.age_limit(Some(period)).max(step.max(1.5 * period) as i64);
+        let silence = self.age_limit(Some(period), step).max(step.max(1.5 * period) as i64);
         let spans = grid::spans(&pacing, step, silence, breaks);
         check_size(&spans, &tracks, step)?;
         notices.push(self.rate_notice(step, slowest, period));
@@ -82,7 +83,7 @@ impl Resampler {
         notices.extend(slow_notice(&tracks, &periods, step));
         let mut columns = Vec::new();
         for (track, period) in tracks.into_iter().zip(periods) {
-            let limit = self.age_limit(period);
+            let limit = self.age_limit(period, step);
             let held = held_readings(&track.received, &spans, step, limit);
             notices.extend(stale_notice(&track, &held, limit));
             for (name, values) in track.columns {
@@ -95,8 +96,8 @@ impl Resampler {
     }
 
     /// In nanoseconds. A channel that spoke once, and so has no period, is held for good.
-    fn age_limit(&self, period: Option<f64>) -> i64 {
-        let default = period.map_or(f64::INFINITY, |period| PERIODS_HELD * period);
+    fn age_limit(&self, period: Option<f64>, step: f64) -> i64 {
+        let default = period.map_or(f64::INFINITY, |period| step.max(PERIODS_HELD * period));
         self.max_age.map_or(default, |seconds| seconds * 1e9) as i64
     }
 

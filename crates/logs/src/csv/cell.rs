@@ -56,7 +56,7 @@ impl Decimal {
 pub(super) fn spelled_number(cell: &str, mark: char) -> Option<f64> {
     let cell = cell.trim().trim_start_matches('\'');
     let (cell, divisor) = cell.strip_suffix('%').map_or((cell, 1.0), |c| (c.trim_end(), 100.0));
-    let (digits, sign) = match cell.strip_prefix(['-', '−', '–']) {
+    let (digits, sign) = match negated(cell) {
         Some(digits) => (digits, -1.0),
         None => (cell.strip_prefix('+').unwrap_or(cell), 1.0),
     };
@@ -74,6 +74,12 @@ pub(super) fn spelled_number(cell: &str, mark: char) -> Option<f64> {
         plain.extend([".", decimals]);
     }
     plain.parse().ok().map(|value: f64| sign * value / divisor)
+}
+
+/// The digits of a negative number, which accounts put in brackets or before the minus.
+fn negated(cell: &str) -> Option<&str> {
+    let bracketed = || cell.strip_prefix('(')?.strip_suffix(')');
+    cell.strip_prefix(['-', '−', '–']).or_else(|| cell.strip_suffix('-')).or_else(bracketed)
 }
 
 /// A cell as a message may quote it.

@@ -195,7 +195,9 @@ fn find_header(rows: &[Row]) -> Option<usize> {
 fn unit_rows(rows: &[Row]) -> usize {
     let columns = value_columns(rows);
     let has_words = |row: &Row| columns.iter().any(|&column| row.cell(column).1 == Kind::Text);
-    rows.iter().take(2).take_while(|row| row.values() == 0 && has_words(row)).count()
+    // A dash is the unit of a ratio.
+    let is_units = |row: &&Row| has_words(row) || row.cells.iter().any(|cell| cell.0 == "-");
+    rows.iter().take(2).take_while(|row| row.values() == 0).take_while(is_units).count()
 }
 
 fn title_notice(above: &[Row], header: Option<usize>) -> Notice {

@@ -110,13 +110,14 @@ fn signals(
     settings: &LogReader,
     notices: &mut Vec<Notice>,
 ) -> Result<Vec<Named>, ReadError> {
-    let (mut signals, mut left_out) = (Vec::new(), Vec::new());
+    let (mut signals, mut left_out, mut example) = (Vec::new(), Vec::new(), None);
     for &index in &roles.signals {
         let (name, column) = (&layout.names[index], take(&mut table.columns[index]));
         if let Some((line, value)) = column.first_text {
             if column.texts < column.values.iter().filter(|value| !value.is_nan()).count() {
                 notices.push(stray_text_notice(name, column.texts, line, &value));
             } else if settings.columns.is_empty() {
+                example.get_or_insert(format!("`{name}` has `{value}` on line {line}"));
                 left_out.push(name);
                 continue;
             } else {
@@ -126,8 +127,10 @@ fn signals(
         }
         signals.push((name.clone(), column.values));
     }
-    if !left_out.is_empty() {
-        let message = format!("columns of text or dates were left out: {}", listing(&left_out));
+    if let Some(example) = example {
+        let names = listing(&left_out);
+        let message =
+            format!("columns that hold no plain numbers were left out: {names} ({example})");
         notices.push(Notice::new(NoticeKind::LeftOut, left_out, message));
     }
     if signals.is_empty() { Err(Problem::NoNumbers.into()) } else { Ok(signals) }
@@ -185,12 +188,31 @@ fn resample(
     notices: Vec<Notice>,
 ) -> Result<TimeSeries, Error> {
     let (times, breaks) = end_to_end(stamps, 1e9 * seconds_per_tick(time, stamps), cuts);
-    let tracks = signals.into_iter().map(|(name, values)| {
+    let mut tracks: Vec<Track> = Vec::new();
+    for (name, values) in signals {
         let readings = times.iter().zip(values).filter(|(_, value)| !value.is_nan());
-        let (times, values) = readings.filter_map(|(time, value)| Some(((*time)?, value))).unzip();
-        Track { received: times, stamps: Vec::new(), columns: vec![(name.clone(), values)], name }
-    });
-    resampler.run(tracks.collect(), &breaks, notices)
+        let (received, values) =
+            readings.filter_map(|(time, value)| Some(((*time)?, value))).unzip();
+        // Neighbours that fill the same rows are the fields of one topic.
+        match tracks.last_mut().filter(|track| track.received == received) {
+            Some(track) => {
+                track.name = shared_path(&track.name, &name).into();
+                track.columns.push((name, values));
+            }
+            None => {
+                let columns = vec![(name.clone(), values)];
+                tracks.push(Track { name, received, stamps: Vec::new(), columns });
+            }
+        }
+    }
+    resampler.run(tracks, &breaks, notices)
+}
+
+/// The longest path that both names lie under, or else the first name.
+fn shared_path<'a>(first: &'a str, second: &str) -> &'a str {
+    let ends = first.rmatch_indices('/').map(|(end, _)| end).filter(|&end| end > 0);
+    let mut paths = std::iter::once(first).chain(ends.map(|end| &first[..end]));
+    paths.find(|path| second.starts_with(&format!("{path}/"))).unwrap_or(first)
 }
 
 /// Times in nanoseconds, with each episode and each restart of the clock laid after the one
