@@ -1,0 +1,79 @@
+//! Seeded truncation and corruption: every outcome is an error or a series of bounded size.
+
+use causalkin_logs::{Channels, LogReader, Resampler};
+use rand::RngExt;
+use rand::rngs::ChaCha8Rng;
+
+use crate::bag_writer::{PACKINGS, Packing, drive, read, write};
+use crate::rng;
+
+fn damaged(bytes: &[u8], alphabet: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    for _ in 0..rng.random_range(1..4) {
+        let start = rng.random_range(0..bytes.len());
+        let end = bytes.len().min(start + rng.random_range(1..9));
+        match rng.random_range(0..8) {
+            0 => bytes.truncate(start + 1),
+            1 => drop(bytes.drain(start + 1..end)),
+            2 | 3 => bytes[start..end].fill(alphabet[rng.random_range(0..alphabet.len())]),
+            4 | 5 => bytes[start] = alphabet[rng.random_range(0..alphabet.len())],
+            _ => bytes[start] ^= 1 << rng.random_range(0..8),
+        }
+    }
+    bytes
+}
+
+#[test]
+fn damaged_csv_is_refused_or_read_within_its_size() {
+    let rows = |row: fn(u32) -> String| (0..28).map(row).collect::<String>();
+    let texts = [
+        format!("Title\nday;x;note\n{}", rows(|k| format!("{}/01/2024;{k},5;\"a;b\"\r\n", k + 1))),
+        format!("__time,/a,/b\n{}", rows(|k| format!("{k}.0,{k},\n{k}.5,,True\n"))),
+        format!("t\tx\n{}", rows(|k| format!("2024-01-01T00:00:{k:02}Z\t-1e{k}\n"))),
+    ];
+    let (mut rng, mut refused) = (rng(1), 0);
+    for text in texts.iter().cycle().take(6000) {
+        let bytes = damaged(text.as_bytes(), b",;\t\n\r\" #.-e9:\0\xff", &mut rng);
+        match LogReader::new().read_csv(bytes.as_slice()) {
+            Ok(log) => assert!(log.rows() <= bytes.len()),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!((1000..5000).contains(&refused), "{refused} were refused");
+}
+
+#[test]
+fn damaged_bags_are_refused_or_read_within_their_size() {
+    let mut rng = rng(2);
+    for packing in PACKINGS {
+        let (intact, mut refused) = (write(&drive(0..20), packing), 0);
+        for _ in 0..1200 {
+            match read(&LogReader::new(), &damaged(&intact, b"\0\x01\x06\x7f\xff", &mut rng)) {
+                Ok(log) => assert!(log.rows() <= 400, "{packing:?}: {} rows", log.rows()),
+                Err(_) => refused += 1,
+            }
+        }
+        assert!(refused > 200, "{packing:?}: {refused} were refused");
+    }
+}
+
+#[test]
+fn a_flipped_bit_in_a_checked_chunk_is_an_error() {
+    let mut bytes = write(&drive(0..20), Packing::Chunks);
+    bytes[2000] ^= 1;
+    assert!(read(&LogReader::new(), &bytes).unwrap_err().to_string().contains("checksum"));
+}
+
+#[test]
+fn arbitrary_times_give_an_error_or_rows_in_proportion() {
+    let mut rng = rng(3);
+    for _ in 0..5000 {
+        let mut channels = Channels::new();
+        let mut time = || rng.random::<i64>() >> [0, 1, 2, 30, 60, 63][rng.random_range(0..6)];
+        for index in 0..24 {
+            channels.push_stamped(["a", "b", "c"][index % 3], time(), time(), 1.0);
+        }
+        let rows = Resampler::new().resample(&channels).map_or(0, |log| log.rows());
+        assert!(rows <= 24 * 8, "{rows} rows");
+    }
+}

@@ -1,0 +1,85 @@
+use causalkin_core::{Error, NoticeKind, TimeSeries};
+use rand::RngExt;
+
+use crate::{assert_close, lengths, rng, said};
+
+fn timed(name: &str, stamps: impl IntoIterator<Item = f64>) -> TimeSeries {
+    let stamps: Vec<f64> = stamps.into_iter().collect();
+    let rows: Vec<f64> = (0..stamps.len()).map(|row| row as f64).collect();
+    TimeSeries::from_columns([(name, stamps), ("row", rows)])
+        .unwrap()
+        .with_time_column(name)
+        .unwrap()
+}
+
+#[test]
+fn jitter_cuts_nothing_and_gets_no_notice() {
+    let mut rng = rng(1);
+    let around_a_grid: Vec<_> = (0..5000).map(|k| k as f64 + rng.random_range(-0.4..0.4)).collect();
+    let mut now = 0.0;
+    let uneven_sleeps = (0..5000).map(|_| {
+        now += rng.random_range(0.4..1.6);
+        now
+    });
+    for log in [timed("t", around_a_grid), timed("t", uneven_sleeps)] {
+        assert_eq!((lengths(&log), log.notices().len()), (vec![5000], 0));
+        assert!((log.step_seconds().unwrap() - 1.0).abs() < 0.02);
+    }
+}
+
+#[test]
+fn each_lost_row_cuts_even_under_jitter() {
+    let mut rng = rng(2);
+    let kept: Vec<i32> = (0..3000).filter(|_| rng.random_bool(0.8)).collect();
+    let log = timed("t", kept.iter().map(|&k| 0.1 * f64::from(k) + rng.random_range(-0.01..0.01)));
+    let runs: Vec<_> = kept.chunk_by(|a, b| a + 1 == *b).map(<[_]>::len).collect();
+    assert_eq!(lengths(&log), runs);
+    assert_eq!(log.notices()[0].variables, ["t"]);
+}
+
+#[test]
+fn a_stalled_logger_that_catches_up_lost_nothing() {
+    let log = timed("t", (0..200).map(|k| f64::from(if (50..70).contains(&k) { 70 } else { k })));
+    assert_eq!(lengths(&log), [200]);
+}
+
+#[test]
+fn a_restart_cuts_but_a_declared_one_gets_no_notice() {
+    let stamps: Vec<f64> = (0..30).map(|k| f64::from(k % 10)).collect();
+    assert!(said(&timed("t", stamps.clone()), NoticeKind::TimeGap).contains("2 restarts"));
+    let log = TimeSeries::from_columns([("t", stamps.clone()), ("x", stamps)]).unwrap();
+    let log = log.with_episodes([10; 3]).unwrap().with_time_column("t").unwrap();
+    assert_eq!((lengths(&log), log.notices().len()), (vec![10; 3], 0));
+}
+
+#[test]
+fn newest_first_is_reversed() {
+    let log = timed("t", [9.0, 8.0, 3.0, 2.0, 1.0]);
+    assert_close(log.column("row").unwrap(), &[4.0, 3.0, 2.0, 1.0, 0.0]);
+    assert_eq!(lengths(&log), [3, 2]);
+}
+
+#[test]
+fn missing_and_coarse_stamps_keep_their_rows() {
+    assert_eq!(lengths(&timed("t", [f64::NAN, 1.0, 2.0, f64::NAN, 4.0, 5.0])), [6]);
+    let coarse = timed("t", (0..=1000).map(|k| f64::from(k / 10)));
+    assert_eq!((lengths(&coarse), coarse.step_seconds()), (vec![1001], Some(0.1)));
+    assert!(said(&coarse, NoticeKind::Timing).contains("repeats"));
+}
+
+#[test]
+fn the_unit_comes_from_the_name_or_the_size() {
+    for (name, start, tick) in
+        [("t", 1.7e9, 1.0), ("t", 1.7e12, 1e3), ("t", 1.7e18, 1e9), ("Time [ms]", 0.0, 1e3)]
+    {
+        let log = timed(name, (0..50).map(|k| start + 0.5 * tick * f64::from(k)));
+        assert!((log.step_seconds().unwrap() - 0.5).abs() < 1e-6, "{name} from {start}");
+    }
+}
+
+#[test]
+fn a_clock_that_stands_still_and_a_bad_step_are_errors() {
+    let log = TimeSeries::from_columns([("t", [1.0; 3]), ("x", [2.0; 3])]).unwrap();
+    assert!(matches!(log.clone().with_time_column("t"), Err(Error::StillClock { .. })));
+    assert!(matches!(log.with_step_seconds(0.0), Err(Error::InvalidSetting { .. })));
+}
