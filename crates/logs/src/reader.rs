@@ -131,7 +131,7 @@ impl LogReader {
     /// As [`Self::read`].
     #[cfg(feature = "csv")]
     pub fn read_csv(&self, source: impl Read) -> Result<TimeSeries> {
-        Ok(crate::csv::read(self, source, &self.start()?)?)
+        Ok(crate::csv::read(self, source, 0, &self.start()?)?)
     }
 
     pub(crate) fn start(&self) -> Result<Run> {
@@ -151,7 +151,7 @@ impl LogReader {
             return self.read_bag(path, run);
         }
         #[cfg(feature = "csv")]
-        return crate::csv::read(self, head.chain(file), run);
+        return crate::csv::read(self, head.chain(&file), file.metadata()?.len(), run);
         #[cfg(not(feature = "csv"))]
         Err(Problem::Format { format: "not a bag", advice: "CSV needs the feature `csv`" }.into())
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 const MAX_DEPTH: usize = 32;
 /// The most fields in a message, counting those of each nested message where it is used.
-const MAX_FIELDS: usize = 100_000;
+const MAX_FIELDS: usize = 20_000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Shape {

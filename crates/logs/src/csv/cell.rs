@@ -2,10 +2,7 @@
 
 use lexical_parse_float::{FromLexicalWithOptions, Options, format::STANDARD};
 
-const MISSING: [&str; 12] =
-    ["", "na", "n/a", "#n/a", "<na>", "null", "none", "nat", "-", "--", "?", "\\n"];
-const TRUE: [&str; 3] = ["true", "yes", "on"];
-const FALSE: [&str; 3] = ["false", "no", "off"];
+use super::digits::plain_decimal;
 
 /// How a file marks decimals.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,8 +17,17 @@ pub(super) enum Decimal {
 
 impl Decimal {
     /// The plain number at the start of `text`, and its length.
-    #[inline]
+    #[inline(always)]
     pub fn leading_number(self, text: &[u8]) -> Option<(f64, usize)> {
+        let mark = if self == Self::Comma { b',' } else { b'.' };
+        plain_decimal(text, mark).or_else(|| self.any_leading_number(text))
+    }
+
+    #[inline(never)]
+    fn any_leading_number(self, text: &[u8]) -> Option<(f64, usize)> {
+        if !matches!(text.first()?, b'0'..=b'9' | b'+'..=b'.' | b'i' | b'I' | b'n' | b'N') {
+            return None;
+        }
         const POINT: Options = Options::new();
         const COMMA: Options = Options::builder().decimal_point(b',').build_unchecked();
         let options = if self == Self::Comma { &COMMA } else { &POINT };
@@ -30,17 +36,12 @@ impl Decimal {
 
     /// The value of `cell`: NaN if it is missing, and `None` if it is text.
     pub fn value(self, cell: &[u8]) -> Option<f64> {
-        if let Some((value, _)) = self.leading_number(cell).filter(|n| n.1 == cell.len()) {
-            return Some(value);
-        }
-        let is_in = |words: &[&str]| words.iter().any(|w| w.as_bytes().eq_ignore_ascii_case(cell));
-        if is_in(&MISSING) {
-            return Some(f64::NAN);
-        }
-        if is_in(&TRUE) || is_in(&FALSE) {
-            return Some(f64::from(is_in(&TRUE)));
-        }
-        if cell.first().is_some_and(u8::is_ascii_alphabetic) {
+        let plain = || self.leading_number(cell).filter(|number| number.1 == cell.len());
+        word(cell).or_else(|| plain().map(|number| number.0)).or_else(|| self.spelled(cell))
+    }
+
+    fn spelled(self, cell: &[u8]) -> Option<f64> {
+        if cell.iter().any(|byte| byte.is_ascii_alphabetic() && !byte.eq_ignore_ascii_case(&b'e')) {
             return None;
         }
         let cell = str::from_utf8(cell).ok()?;
@@ -48,6 +49,19 @@ impl Decimal {
             self == Self::Comma || (self == Self::Either && cell.rfind(',') > cell.rfind('.'));
         let (first, second) = if comma_first { (',', '.') } else { ('.', ',') };
         spelled_number(cell, first).or_else(|| spelled_number(cell, second))
+    }
+}
+
+/// The value of a word for true, false or missing.
+fn word(cell: &[u8]) -> Option<f64> {
+    let mut lower = [0; 5];
+    lower.iter_mut().zip(cell).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    match lower.get(..cell.len())? {
+        b"true" | b"yes" | b"on" => Some(1.0),
+        b"false" | b"no" | b"off" => Some(0.0),
+        b"" | b"-" | b"--" | b"?" | b"\\n" => Some(f64::NAN),
+        b"na" | b"n/a" | b"#n/a" | b"<na>" | b"nat" | b"null" | b"none" => Some(f64::NAN),
+        _ => None,
     }
 }
 

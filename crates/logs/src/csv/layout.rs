@@ -82,16 +82,17 @@ impl Row {
     }
 
     fn is_comment(&self) -> bool {
-        is_comment(self.cell(0).0.as_bytes())
+        is_comment(self.cell(0).0.as_bytes(), || self.cells.len() == 1)
     }
 }
 
-/// Whether a row that starts so is a comment. `#12` and `#N/A` are cells.
-pub(super) fn is_comment(start: &[u8]) -> bool {
-    let Some(rest) = start.strip_prefix(b"#") else { return false };
-    let spreadsheet_errors: [&[u8]; 6] = [b"N/A", b"DIV/", b"VALUE!", b"REF!", b"NUM!", b"NAME?"];
-    !rest.first().is_some_and(u8::is_ascii_digit)
-        && !spreadsheet_errors.iter().any(|error| rest.starts_with(error))
+/// Whether a line that starts so is a comment. `#12`, `#ff0000` and `#N/A` may be cells.
+pub(super) fn is_comment(start: &[u8], has_one_field: impl Fn() -> bool) -> bool {
+    match start {
+        [b'#'] | [b'#', b' ' | b'#', ..] => true,
+        [b'#', ..] => !start.starts_with(b"#N/A") && has_one_field(),
+        _ => false,
+    }
 }
 
 fn kind(cell: &[u8]) -> Kind {

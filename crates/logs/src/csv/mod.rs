@@ -3,6 +3,7 @@
 
 mod cell;
 mod date;
+mod digits;
 mod fields;
 mod layout;
 mod roles;
@@ -23,17 +24,27 @@ const BATCH_BYTES: usize = 4 << 20;
 const PIECE_BYTES: usize = 128 << 10;
 const MAX_ROW_BYTES: usize = 16 << 20;
 
+/// `size` is the length of `source` in bytes, or 0 if that is unknown.
 pub(crate) fn read(
     settings: &LogReader,
     source: impl Read,
+    size: u64,
     run: &Run,
 ) -> Result<TimeSeries, ReadError> {
     let source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
     let mut text = Text { source, bytes: Vec::with_capacity(BATCH_BYTES), ended: false };
-    text.fill()?;
+    // The layout needs a few rows, however wide they are.
+    while !text.ended && memchr::memchr2_iter(b'\n', b'\r', &text.bytes).nth(8).is_none() {
+        text.fill(1)?;
+    }
     let layout = Layout::detect(text.whole_lines(), settings.decimal_comma)?;
     let roles = Roles::assign(&layout, settings)?;
     let mut table = Table::new(&roles, layout.lines);
+    if !text.ended {
+        // Columns that grow by doubling are copied again and again.
+        let rows = Table::most_rows(&text.bytes, &roles) as f64;
+        table.reserve((1.05 * rows * size as f64 / text.bytes.len() as f64) as usize, &roles);
+    }
     let mut used = layout.bytes;
     loop {
         used += parse_batch(&text.whole_lines()[used..], &layout, &roles, &mut table, run)?;
@@ -44,11 +55,7 @@ pub(crate) fn read(
             return Err(at(table.lines + 1, Problem::OpenQuote));
         }
         text.bytes.drain(..std::mem::take(&mut used));
-        if text.bytes.len() > MAX_ROW_BYTES {
-            let what = "bytes in a row (is a quotation mark left open?)";
-            return Err(at(table.lines + 1, Problem::Limit { what, limit: MAX_ROW_BYTES }));
-        }
-        text.fill()?;
+        text.fill(table.lines + 1)?;
     }
 }
 
@@ -60,7 +67,12 @@ struct Text<R> {
 }
 
 impl<R: Read> Text<R> {
-    fn fill(&mut self) -> std::io::Result<()> {
+    /// Reads on, because the row that starts on `line` is not yet whole.
+    fn fill(&mut self, line: usize) -> Result<(), ReadError> {
+        if self.bytes.len() > MAX_ROW_BYTES {
+            let what = "bytes in a row (is a quotation mark left open?)";
+            return Err(at(line, Problem::Limit { what, limit: MAX_ROW_BYTES }));
+        }
         let added = self.source.by_ref().take(BATCH_BYTES as u64).read_to_end(&mut self.bytes)?;
         self.ended = added < BATCH_BYTES;
         if self.ended && self.bytes.last().is_some_and(|&last| last != b'\n') {
@@ -88,12 +100,14 @@ fn parse_batch(
     let parsed = run.map(None, pieces.len(), 4 * text.len(), |index| {
         Ok(Table::parse(pieces[index], layout, roles))
     })?;
-    let mut used = 0;
+    let (mut tables, mut lines, mut used) = (Vec::new(), table.lines, 0);
     for piece in parsed {
-        let (rows, bytes) = piece.map_err(|(line, problem)| at(table.lines + line, problem))?;
-        table.append(rows);
+        let (rows, bytes) = piece.map_err(|(line, problem)| at(lines + line, problem))?;
+        lines += rows.lines;
         used += bytes;
+        tables.push(rows);
     }
+    table.append(&mut tables, run)?;
     Ok(used)
 }
 

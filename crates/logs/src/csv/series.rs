@@ -26,7 +26,9 @@ pub(super) fn build(
     if table.rows == 0 {
         return Err(Error::NoRows.into());
     }
-    notices.extend(empty_tail_notice(&table, layout));
+    if layout.names.first().is_some_and(|name| name != PLOTJUGGLER_TIME) {
+        notices.extend(empty_tail_notice(&table, layout));
+    }
     cuts.extend(roles.episode.iter().flat_map(|&at| label_changes(&table.columns[at].values)));
     let mut signals = signals(&mut table, layout, roles, settings, &mut notices)?;
     let Some(time) = roles.time else {

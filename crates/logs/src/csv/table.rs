@@ -1,10 +1,13 @@
 //! Rows of text into columns of numbers.
 
 use std::hash::{DefaultHasher, Hasher};
+use std::sync::{Mutex, PoisonError};
+
+use causalkin_core::Run;
 
 use super::cell::{Decimal, excerpt};
 use super::date;
-use super::fields::Fields;
+use super::fields::{Fields, first_line};
 use super::layout::{Layout, is_comment};
 use super::roles::{Role, Roles};
 use crate::Problem;
@@ -58,10 +61,12 @@ impl Table {
         roles: &Roles,
     ) -> Result<(Self, usize), (usize, Problem)> {
         let mut table = Self::new(roles, 0);
-        table.reserve(text, roles);
+        table.reserve(Self::most_rows(text, roles), roles);
         let mut fields = Fields::new(text, layout.separator);
         while let rest @ [first, ..] = fields.rest() {
-            if is_comment(rest) || (first.is_ascii_whitespace() && is_blank(rest, layout)) {
+            if is_comment(rest, || !first_line(rest).contains(&layout.separator))
+                || (first.is_ascii_whitespace() && is_blank(rest, layout))
+            {
                 fields.skip_line();
             } else if !table
                 .push_row(&mut fields, layout, roles)
@@ -74,18 +79,47 @@ impl Table {
         Ok((table, text.len()))
     }
 
-    pub fn append(&mut self, later: Self) {
-        let shifted = |(line, cell)| (self.lines + line, cell);
-        for (column, more) in self.columns.iter_mut().zip(later.columns) {
-            column.values.extend(more.values);
-            column.month_first.extend(more.month_first);
-            column.texts += more.texts;
-            column.first_text = column.first_text.take().or(more.first_text.map(shifted));
-            column.first_doubt = column.first_doubt.take().or(more.first_doubt.map(shifted));
+    /// Adds the rows of `pieces`, in order.
+    pub fn append(&mut self, pieces: &mut [Self], run: &Run) -> causalkin_core::Result<()> {
+        let rows_before = self.rows;
+        for piece in &mut *pieces {
+            let shifted = |(line, cell)| (self.lines + line, cell);
+            for (column, more) in self.columns.iter_mut().zip(&mut piece.columns) {
+                column.texts += more.texts;
+                column.first_text =
+                    column.first_text.take().or(more.first_text.take().map(shifted));
+                column.first_doubt =
+                    column.first_doubt.take().or(more.first_doubt.take().map(shifted));
+            }
+            self.oddities.extend(piece.oddities.iter().map(|&(row, kind)| (self.rows + row, kind)));
+            self.rows += piece.rows;
+            self.lines += piece.lines;
         }
-        self.oddities.extend(later.oddities.iter().map(|&(row, kind)| (self.rows + row, kind)));
-        self.rows += later.rows;
-        self.lines += later.lines;
+        // Touching fresh memory costs about as much as parsing, so the threads share that too.
+        let cost = 8 * (self.rows - rows_before) * self.columns.len();
+        let columns: Vec<_> = self.columns.iter_mut().map(Mutex::new).collect();
+        let copy = |index: usize| {
+            let mut column = columns[index].lock().unwrap_or_else(PoisonError::into_inner);
+            let more = pieces.iter().map(|piece| &piece.columns[index]);
+            column.values.reserve(more.clone().map(|more| more.values.len()).sum());
+            for more in more {
+                column.values.extend(&more.values);
+                column.month_first.extend(&more.month_first);
+            }
+            Ok(())
+        };
+        run.map(None, columns.len(), cost, copy).map(drop)
+    }
+
+    /// A bound on the rows in `text` that blank lines cannot inflate.
+    pub fn most_rows(text: &[u8], roles: &Roles) -> usize {
+        memchr::memchr_iter(b'\n', text).count().min(text.len() / roles.of_column.len().max(1))
+    }
+
+    /// Makes room for `rows` more rows, if there is any to be had.
+    pub fn reserve(&mut self, rows: usize, roles: &Roles) {
+        let used = self.columns.iter_mut().zip(&roles.of_column).filter(|c| *c.1 != Role::Unused);
+        used.for_each(|(column, _)| drop(column.values.try_reserve_exact(rows)));
     }
 
     /// Removes the rows `unwanted`, which are in order.
@@ -98,13 +132,6 @@ impl Table {
         self.rows -= unwanted.len();
     }
 
-    fn reserve(&mut self, text: &[u8], roles: &Roles) {
-        let lines = memchr::memchr_iter(b'\n', text).count();
-        let rows = lines.min(text.len() / self.columns.len().max(1));
-        let used = self.columns.iter_mut().zip(&roles.of_column).filter(|c| *c.1 != Role::Unused);
-        used.for_each(|(column, _)| column.values.reserve(rows));
-    }
-
     /// Reads one row. False if the text ends inside a quotation.
     fn push_row(
         &mut self,
@@ -112,35 +139,29 @@ impl Table {
         layout: &Layout,
         roles: &Roles,
     ) -> Result<bool, Problem> {
-        let (expected, line) = (self.columns.len(), self.lines + 1);
         let (mut found, mut surplus) = (0, false);
         // What the row is, as long as all its cells so far agree.
         let mut oddity = None;
         while found == 0 || !fields.row_ended {
-            let role = roles.of_column.get(found).copied();
-            if role == Some(Role::Numbers)
-                && let Some(value) = fields.number(layout.decimal)
-            {
-                self.columns[found].values.push(value);
+            let run = found..roles.numbers_end.get(found).copied().unwrap_or(found);
+            let columns = self.columns.get_mut(run).unwrap_or_default();
+            let numbers = fields.numbers(layout.decimal, columns.iter_mut().map(|c| &mut c.values));
+            if numbers > 0 {
                 oddity = oddity.filter(|&kind| kind == Oddity::Summary);
-            } else {
-                let Some(cell) = fields.text() else { return Ok(false) };
-                oddity = Oddity::of(cell, found, oddity, layout);
-                let in_data = matches!(oddity, None | Some(Oddity::Empty));
-                match role {
-                    Some(role) => self.columns[found].push(
-                        cell,
-                        role,
-                        layout.decimal,
-                        in_data.then_some(line),
-                    ),
-                    None => surplus |= !cell.is_empty(),
-                }
+                found += numbers;
+                continue;
+            }
+            let Some(cell) = fields.text() else { return Ok(false) };
+            oddity = Oddity::of(cell, found, oddity, layout);
+            let line = matches!(oddity, None | Some(Oddity::Empty)).then_some(self.lines + 1);
+            match roles.of_column.get(found) {
+                Some(&role) => self.columns[found].push(cell, role, layout.decimal, line),
+                None => surplus |= !cell.is_empty(),
             }
             found += 1;
         }
-        if surplus || found < expected {
-            return Err(Problem::FieldCount { found, expected });
+        if surplus || found < self.columns.len() {
+            return Err(Problem::FieldCount { found, expected: self.columns.len() });
         }
         self.oddities.extend(oddity.map(|kind| (self.rows, kind)));
         self.rows += 1;
@@ -150,7 +171,7 @@ impl Table {
 
 /// Whether the first line of `text` holds padding alone, or fewer separators than a row.
 fn is_blank(text: &[u8], layout: &Layout) -> bool {
-    let line = &text[..memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())];
+    let line = first_line(text);
     let tabs = line.iter().filter(|&&byte| byte == b'\t' && layout.separator == b'\t');
     line.trim_ascii().is_empty() && tabs.count() + 1 < layout.names.len().max(2)
 }

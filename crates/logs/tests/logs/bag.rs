@@ -108,7 +108,7 @@ fn definitions_past_the_limits_are_refused() {
     let doubling = (0..30).map(level).collect::<String>() + "bool x";
     for (definition, expected) in [
         ("State inner".into(), "nest deeper than the limit"),
-        (doubling, "limit of 100000 fields"),
+        (doubling, "limit of 20000 fields"),
         ("Unknown part".into(), "lacks the definition of `demo/Unknown`"),
         ("float64[999999999999] x".into(), "does not fit"),
     ] {

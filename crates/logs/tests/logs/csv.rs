@@ -45,6 +45,7 @@ fn every_way_of_saving_gives_the_clean_values() {
         CLEAN.replace('-', "−"),
         CLEAN.replace("load\n", "load\nm/s,N\n"),
         CLEAN.replace("30\n", "30\n# paused\n"),
+        CLEAN.replace("load\n", "load\n-,\n").replace("-1.25", "(1.25)"),
         CLEAN.trim_end().into(),
         format!("\u{feff}{CLEAN}"),
         format!("# {CLEAN}"),
@@ -77,6 +78,7 @@ fn headers_may_be_absent_numeric_or_repeated() {
 #[test]
 fn text_is_left_out_or_missing_with_a_notice() {
     let log = read("mode,armed,v\nidle,True,1\n\"go,\nfast\",false,ERR\ngo,TRUE,3\n");
+    assert_eq!(read("colour,v\n#ff0000,1\n#note\n#aa0000,2\n").column("v").unwrap(), [1.0, 2.0]);
     assert_close(log.column("armed").unwrap(), &[1.0, 0.0, 1.0]);
     assert_close(log.column("v").unwrap(), &[1.0, NAN, 3.0]);
     assert!(said(&log, NoticeKind::LeftOut).contains("`mode`"));
@@ -88,7 +90,7 @@ fn empty_last_columns_suggest_a_shifted_header() {
     let log = read("x,r_{,heta},v\n1,2,3,\n4,5,6,\n");
     assert_eq!(log.notices()[0].variables, ["v"]);
     assert!(said(&log, NoticeKind::Header).contains("shifted"));
-    assert!(read_with(LogReader::new().columns(["a"]), "a,b\n1,\n2,\n").notices().len() == 1);
+    assert_eq!(read_with(LogReader::new().columns(["a"]), "a,b\n1,\n2,\n").notices().len(), 1);
 }
 
 #[test]
@@ -128,7 +130,7 @@ fn ros_exports_need_no_options() {
     }
     let log = read(&juggler);
     assert_eq!(log.step_seconds(), Some(1.0));
-    assert_close(&log.column("/a/x").unwrap()[..3], &[1.0, 2.0, 3.0].map(|x| x - 1.0));
+    assert_close(&log.column("/a/x").unwrap()[..3], &[0.0, 1.0, 2.0]);
     assert!(log.columns().flatten().all(|value| value.is_finite()));
 }
 
@@ -159,6 +161,7 @@ fn errors_name_the_place_and_the_cause() {
         (all(), "a,b\n", "no rows"),
         (all(), "a,b\nx,y\n", "no column holds numbers"),
         (all(), "a\0,\0b\0", "not a text file"),
+        (all(), &"x".repeat(21 << 20), "line 1: the limit"),
         (all(), &",".repeat(100_001), "limit of 100000 columns"),
         (all(), &format!("a,b\n1,2\n3,\"{}", "4\n".repeat(11 << 20)), "line 3: the limit"),
     ] {

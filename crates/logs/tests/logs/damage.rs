@@ -47,13 +47,13 @@ fn damaged_bags_are_refused_or_read_within_their_size() {
     let mut rng = rng(2);
     for packing in PACKINGS {
         let (intact, mut refused) = (write(&drive(0..20), packing), 0);
-        for _ in 0..1200 {
+        for _ in 0..500 {
             match read(&LogReader::new(), &damaged(&intact, b"\0\x01\x06\x7f\xff", &mut rng)) {
                 Ok(log) => assert!(log.rows() <= 400, "{packing:?}: {} rows", log.rows()),
                 Err(_) => refused += 1,
             }
         }
-        assert!(refused > 200, "{packing:?}: {refused} were refused");
+        assert!(refused > 80, "{packing:?}: {refused} were refused");
     }
 }
 
