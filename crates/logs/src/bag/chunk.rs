@@ -50,10 +50,7 @@ impl Chunk {
             let before = frames.len();
             let frame: Box<dyn Read> = match self.compression.as_slice() {
                 b"lz4" => Box::new(lz4_flex::frame::FrameDecoder::new(&mut frames)),
-                b"zstd" => Box::new(
-                    ruzstd::decoding::StreamingDecoder::new(&mut frames)
-                        .map_err(io::Error::other)?,
-                ),
+                b"zstd" => Box::new(structured_zstd::decoding::StreamingDecoder::new(&mut frames)),
                 _ => return Err(io::Error::other("its compression is neither zstd nor lz4")),
             };
             frame.take((limit - records.len()) as u64).read_to_end(records)?;

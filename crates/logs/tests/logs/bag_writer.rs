@@ -138,7 +138,7 @@ fn compress(plain: &[u8], packing: Packing) -> Vec<u8> {
 }
 
 fn pack(records: &[u8], packing: Packing) -> (&'static str, Vec<u8>) {
-    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+    use structured_zstd::encoding::{CompressionLevel, compress_to_vec};
     if packing == Packing::Zstd {
         return ("zstd", compress_to_vec(records, CompressionLevel::Fastest));
     }
