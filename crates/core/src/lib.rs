@@ -7,12 +7,14 @@ pub mod numerics;
 mod row_set;
 mod run;
 mod series;
+mod timing;
 mod window;
 
 pub use error::{Error, Result};
 pub use notice::{Notice, NoticeKind};
 pub use run::{CancelFlag, Control, Observer, Progress, Run, Stage};
 pub use series::TimeSeries;
+pub use timing::seconds_per_tick;
 pub use window::{Lagged, Window};
 
 #[cfg(test)]
