@@ -31,6 +31,9 @@ pub struct Link {
     pub source: String,
     /// The delay, in rows.
     pub lag: usize,
+    /// The delay in seconds, if the log's time step is known.
+    #[serde(default)]
+    pub lag_seconds: Option<f64>,
     /// The effect's name.
     pub target: String,
     /// What is known of the direction.
@@ -55,12 +58,18 @@ impl Link {
     ) -> Self {
         let mark = if lag == 0 { Mark::Unoriented } else { Mark::Directed };
         let (source, target) = (source.into(), target.into());
-        Self { source, lag, target, mark, strength, p_value, signed: true }
+        Self { source, lag, lag_seconds: None, target, mark, strength, p_value, signed: true }
     }
 
     /// Whether the link joins a variable to its own past.
     pub fn is_self_link(&self) -> bool {
         self.source == self.target
+    }
+
+    /// The delay in seconds to three significant digits, such as `0.25 s`, if it is known.
+    pub fn seconds_label(&self) -> Option<String> {
+        let rounded: f64 = format!("{:.2e}", self.lag_seconds?).parse().ok()?;
+        Some(format!("{rounded} s"))
     }
 
     /// The strength to two decimals, with a sign only if it has one.
@@ -113,6 +122,9 @@ impl fmt::Display for Pair<'_> {
             0 => write!(f, "within one step")?,
             1 => write!(f, "after 1 step")?,
             lag => write!(f, "after {lag} steps")?,
+        }
+        if let Some(seconds) = main.seconds_label().filter(|_| main.lag > 0) {
+            write!(f, " = {seconds}")?;
         }
         write!(f, " (strength {}, p {:.1e}", main.strength_label(), main.p_value)?;
         let others = self.links.iter().filter(|link| link.lag != main.lag);

@@ -20,7 +20,9 @@ pub(super) fn lagged_sums(window: &Window, run: &Run) -> Result<Vec<f64>> {
     let size = width * (window.depth() + 1);
     let mut sums = vec![0.0; size * size];
     add_against_lag_zero(window, run, &mut sums, size)?;
-    add_episode_ends(window, run, &mut sums[width * size + width..], size)?;
+    if window.depth() > 0 {
+        add_episode_ends(window, run, &mut sums[width * size + width..], size)?;
+    }
     for i in 0..size {
         let (earlier, row) = sums.split_at_mut(i * size);
         if i >= width {

@@ -55,6 +55,9 @@ impl Pcmci {
                 }
             }
         }
+        for link in &mut links {
+            link.lag_seconds = window.series().step_seconds().map(|step| step * link.lag as f64);
+        }
         let graph = LaggedGraph::new(names.to_vec(), links)?;
         let condition = |parent: &Parent| {
             let Lagged { variable, lag } = parent.link.source;

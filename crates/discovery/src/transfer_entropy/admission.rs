@@ -24,7 +24,7 @@ pub(super) struct Tested {
     pub p_value: f64,
     /// The squares that the term explains, over those that the model leaves.
     pub gain: f64,
-    /// Whether the target rises with the source, if a line explains most of the effect.
+    /// Whether the target rises with the source, if it mostly goes one way.
     pub rises: Option<bool>,
 }
 
@@ -52,13 +52,17 @@ pub(super) fn test_terms(
         let variance = spread.variance(even * contribution.squares, errors.rows) * errors.slack;
         let statistic = if variance > 0.0 { contribution.squares.powi(2) / variance } else { 0.0 };
         let p_value = f_tail(dof / (dof + statistic), contribution.columns as f64, dof);
-        let linear = matches!(term.shape, Shape::Curve(_))
-            && 2.0 * contribution.line_squares >= contribution.squares;
+        let rises = match term.shape {
+            Shape::Curve(source) => {
+                signals.curves[source.variable].rises(&contribution.coefficients)
+            }
+            Shape::Product(..) => None,
+        };
         Tested {
             term,
             p_value: thresholds.link_p_value(term, p_value),
             gain: contribution.squares / left,
-            rises: linear.then_some(contribution.rises),
+            rises,
         }
     };
     Ok(terms.iter().zip(&contributions).zip(&spreads).map(test).collect())

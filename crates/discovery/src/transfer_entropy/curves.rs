@@ -33,6 +33,7 @@ impl Hinge {
 pub(super) struct Curves {
     /// Ties can make some hinges repeat others. The fits skip those.
     pub hinges: [Hinge; 15],
+    edges: [f64; BINS],
     /// The bin of each row.
     pub bins: Vec<u8>,
     /// The line and the hinges on the bins, made orthonormal over the rows; zeros for a repeat.
@@ -58,7 +59,7 @@ impl Curves {
         let bent = hinges.iter().map(|hinge| centres.map(|centre| hinge.at(centre)));
         let basis = orthonormal(std::iter::once(centres).chain(bent), &counts);
         let magnitude = orthonormal([centres.map(|centre| centre.abs().min(3.0))], &counts)[0];
-        Self { hinges, bins, basis, magnitude }
+        Self { hinges, edges, bins, basis, magnitude }
     }
 
     /// The sum of squares that each grade explains, given the residuals' sum in each bin.
@@ -71,6 +72,28 @@ impl Curves {
             explained[grade] = explained[grade - 1] + added.sum::<f64>();
         }
         explained
+    }
+
+    /// Whether the curve with these coefficients rises, if it goes one way three times as far as the
+    /// other over the variable's range.
+    pub fn rises(&self, coefficients: &[f64]) -> Option<bool> {
+        let bend = |value: f64| {
+            self.hinges
+                .iter()
+                .zip(&coefficients[1..])
+                .map(|(hinge, c)| c * hinge.at(value))
+                .sum::<f64>()
+        };
+        let heights: Vec<_> = self.edges[2..]
+            .iter()
+            .step_by(6)
+            .map(|&edge| coefficients[0] * edge + bend(edge))
+            .collect();
+        let net = heights[heights.len() - 1] - heights[0];
+        let travel: f64 = heights.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum();
+        // Rare events lie beyond the edges, where the line is all there is.
+        let net = if travel > 0.0 { net } else { coefficients[0] };
+        (2.0 * net.abs() >= travel).then_some(net > 0.0)
     }
 
     /// How much a quantity with these sums in each bin goes with the size of the variable.

@@ -38,7 +38,7 @@ const REFERENCE_ROWS: f64 = 200.0;
 /// autocorrelated errors, with false discoveries controlled over the whole graph.
 ///
 /// A link's strength is `√(1 − e^(−2·TE))` for a transfer entropy of `TE` nats, which for a line is
-/// the partial correlation. It has a sign if the effect is mostly linear.
+/// the partial correlation. It has a sign if the effect mostly goes one way.
 ///
 /// It models the target's level, so it does not see a cause that changes only the target's spread.
 /// Time is linear in the rows.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use causalkin_core::Result;
 use causalkin_core::numerics::{Tile, add_gram, vectorised};
 
-use super::curves::{LINE, WIDTHS};
+use super::curves::WIDTHS;
 use super::design;
 use super::errors::{Errors, Model};
 use super::signals::Signals;
@@ -45,10 +45,10 @@ impl Choice {
 
 /// What a model loses without one of its terms.
 pub(super) struct Contribution {
-    /// The rise in the residual sum of squares, and the part of it that a line would undo.
+    /// The rise in the residual sum of squares.
     pub squares: f64,
-    pub line_squares: f64,
-    pub rises: bool,
+    /// The term's own coefficients, and how many of them are free.
+    pub coefficients: Vec<f64>,
     pub columns: usize,
     /// The fall in the model's coefficients.
     pub direction: Vec<f64>,
@@ -140,18 +140,11 @@ impl Pool {
         let contribution = |slot: usize| {
             let mut without = self.choice.clone();
             self.regrade(&mut without, slot, 0);
-            let mut line = without.clone();
-            self.regrade(&mut line, slot, LINE);
-            let squares_of =
-                |sweep: &Sweep| without.sweep.residual_squares() - sweep.residual_squares();
+            let own = self.span(slot, 0, self.choice.grades[slot]);
             Contribution {
-                squares: squares_of(full).max(0.0),
-                line_squares: squares_of(&line.sweep),
-                rises: line.sweep.coefficient(self.starts[slot]) > 0.0,
-                columns: self
-                    .span(slot, 0, self.choice.grades[slot])
-                    .filter(|&column| full.is_in_fit(column))
-                    .count(),
+                squares: (without.sweep.residual_squares() - full.residual_squares()).max(0.0),
+                coefficients: own.clone().map(|column| full.coefficient(column)).collect(),
+                columns: own.filter(|&column| full.is_in_fit(column)).count(),
                 direction: columns
                     .iter()
                     .map(|&column| full.coefficient(column) - without.sweep.coefficient(column))

@@ -1,0 +1,46 @@
+//! Causal learning for robots: which signals drive which, and after what delay.
+//!
+//! ```
+//! use causalkin::prelude::*;
+//!
+//! let log = causalkin::scm::Warehouse::new().simulate()?; // or TimeSeries::from_columns
+//! let model = FPcmci::new().max_lag(2).fit(&log)?;
+//! assert!(model.link("risk", 1, "speed").is_some_and(|link| link.strength < 0.0));
+//! println!("{model}");
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! Start with [`TimeSeries`] and [`FPcmci`](discovery::FPcmci). Implement
+//! [`IndependenceTest`](ci_tests::IndependenceTest) to decide links with a test of your own.
+//!
+//! | Feature | Adds | Default |
+//! |---|---|---|
+//! | `parallel` | threads from the caller's rayon pool | yes |
+//! | `logs` | channels onto one clock, derived features, subsampling | |
+//! | `csv`, `mcap` | `logs`, and reading CSV files or ROS 2 bags | |
+
+#[doc(inline)]
+pub use causalkin_ci_tests as ci_tests;
+pub use causalkin_core::*;
+#[doc(inline)]
+pub use causalkin_discovery as discovery;
+#[doc(inline)]
+pub use causalkin_graph as graph;
+#[cfg(feature = "logs")]
+#[doc(inline)]
+pub use causalkin_logs as logs;
+#[doc(inline)]
+pub use causalkin_scm as scm;
+pub use {nalgebra, petgraph};
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use crate::ci_tests::{Evidence, IndependenceTest, ParCorr, RobustParCorr};
+    pub use crate::discovery::{CausalModel, FPcmci, LinkFilter, Pcmci};
+    pub use crate::graph::Link;
+    #[cfg(any(feature = "csv", feature = "mcap"))]
+    pub use crate::logs::LogReader;
+    pub use crate::{
+        CancelFlag, Error, Notice, NoticeKind, Observer, Progress, Result, TimeSeries,
+    };
+}

@@ -1,0 +1,74 @@
+//! Reads the cases and their data.
+
+use std::path::{Path, PathBuf};
+
+use causalkin::TimeSeries;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+#[derive(Deserialize)]
+pub struct Case<Params, Expected> {
+    pub id: String,
+    data: PathBuf,
+    pub params: Params,
+    pub expected: Expected,
+    pub tolerance: Tolerance,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Tolerance {
+    value_abs: f64,
+    p_abs: f64,
+    p_rel: f64,
+}
+
+impl<Params, Expected> Case<Params, Expected> {
+    /// The case's data. An empty cell is missing, and a column `episode` cuts the rows.
+    pub fn log(&self) -> TimeSeries {
+        let text = std::fs::read_to_string(&self.data).unwrap();
+        let mut lines = text.lines();
+        let mut columns: Vec<_> =
+            lines.next().unwrap().split(',').map(|name| (name, Vec::new())).collect();
+        for line in lines {
+            for ((_, values), cell) in columns.iter_mut().zip(line.split(',')) {
+                values.push(if cell.is_empty() { f64::NAN } else { cell.parse().unwrap() });
+            }
+        }
+        let log = TimeSeries::from_columns(columns).unwrap();
+        log.clone().with_episode_column("episode").unwrap_or(log)
+    }
+
+    #[track_caller]
+    pub fn assert_value(&self, found: f64, expected: f64) {
+        let close = (found - expected).abs() <= self.tolerance.value_abs;
+        assert!(close, "{}: value {found}, expected {expected}", self.id);
+    }
+
+    #[track_caller]
+    pub fn assert_p_value(&self, found: f64, expected: f64) {
+        let close =
+            (found - expected).abs() <= self.tolerance.p_abs + self.tolerance.p_rel * expected;
+        assert!(close, "{}: p-value {found:e}, expected {expected:e}", self.id);
+    }
+}
+
+/// Calls `check` on each case of `AREA/FILE.json`.
+pub fn for_each<Params: DeserializeOwned, Expected: DeserializeOwned>(
+    area: &str,
+    file: &str,
+    check: impl Fn(&Case<Params, Expected>),
+) {
+    let ours = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let folder = std::env::var_os("CAUSALKIN_CASES").map_or_else(ours, PathBuf::from).join(area);
+    let path = folder.join(file).with_extension("json");
+    let text = std::fs::read_to_string(&path)
+        .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let mut cases: Vec<Case<Params, Expected>> = serde_json::from_str(&text).unwrap();
+    assert!(!cases.is_empty(), "{} holds no case", path.display());
+    for case in &mut cases {
+        case.data = folder.join(&case.data);
+        check(case);
+    }
+    println!("{area}/{file}: {} cases", cases.len());
+}

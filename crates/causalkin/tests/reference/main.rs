@@ -1,0 +1,7 @@
+//! Runs recorded answers from other packages through the public API.
+//!
+//! `CAUSALKIN_CASES=DIR` runs another folder with the layout of `tests/cases`.
+
+mod cases;
+mod ci_tests;
+mod timeseries;

@@ -1,0 +1,61 @@
+use std::path::PathBuf;
+
+use causalkin::prelude::*;
+use clap::Args;
+
+/// Which log to read, and how.
+#[derive(Args)]
+pub struct Input {
+    /// A CSV file, a ROS 2 MCAP bag, or a bag's folder
+    file: PathBuf,
+
+    /// Use only these columns; a bag's are named /topic/field/path
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Input")]
+    columns: Vec<String>,
+
+    /// The column of time stamps; no lag reaches across a gap in it
+    #[arg(long, value_name = "COL", help_heading = "Input")]
+    time: Option<String>,
+
+    /// The column that changes when a new episode starts
+    #[arg(long, value_name = "COL", help_heading = "Input")]
+    episode: Option<String>,
+
+    /// Resample to this many rows a second
+    #[arg(long, value_name = "HZ", help_heading = "Input")]
+    rate: Option<f64>,
+
+    /// When resampling, hold a value for at most this long
+    #[arg(long, value_name = "SECONDS", help_heading = "Input")]
+    max_age: Option<f64>,
+
+    /// Whether 1,234 has a decimal comma, if the file does not tell
+    #[arg(long, value_name = "BOOL", help_heading = "Input")]
+    decimal_comma: Option<bool>,
+}
+
+impl Input {
+    pub fn read(&self, threads: Option<usize>) -> Result<TimeSeries> {
+        let reader = LogReader::new()
+            .columns(&self.columns)
+            .set(self.time.as_ref(), LogReader::time)
+            .set(self.episode.as_ref(), LogReader::episode)
+            .set(self.rate, LogReader::rate)
+            .set(self.max_age, LogReader::max_age)
+            .set(self.decimal_comma, LogReader::decimal_comma)
+            .set(threads, LogReader::threads);
+        reader.read(&self.file)
+    }
+}
+
+/// Applies a setter only if its option was given, so that the defaults stay the library's.
+pub trait Optional: Sized {
+    fn set<T>(self, value: Option<T>, setter: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => setter(self, value),
+            None => self,
+        }
+    }
+}
+
+impl<T> Optional for T {}

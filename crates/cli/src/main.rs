@@ -1,0 +1,45 @@
+//! The `causalkin` command line: arguments and printing around the library.
+
+mod discover;
+mod input;
+mod output;
+mod progress;
+mod timing;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Causal learning for robot logs.
+#[derive(Parser)]
+#[command(name = "causalkin", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find which signals of a log drive which, and after what delay
+    Discover(discover::Discover),
+}
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(message) => {
+            // There is nowhere left to report a failure to print.
+            let _ = message.print();
+            return ExitCode::from(u8::from(message.use_stderr()));
+        }
+    };
+    let Command::Discover(discover) = arguments.command;
+    match discover.run().and_then(|text| output::print(&text)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
