@@ -7,51 +7,100 @@ use causalkin_core::numerics::Tile;
 use super::signals::Signals;
 use super::term::{Shape, Term};
 
+/// How much of a new value each running average takes in. They reach back 4, 16 and 64 rows.
+pub(super) const AVERAGE_RATES: [f64; 3] = [1.0 / 4.0, 1.0 / 16.0, 1.0 / 64.0];
+
 /// The number of columns of `terms`, after the intercept's.
 pub(super) fn width(terms: &[Term]) -> usize {
     1 + terms.iter().map(|term| term.width()).sum::<usize>()
 }
 
-/// Writes the intercept and the columns of `terms` at `rows` into `tile`, each times `weights`.
-#[inline(always)]
-pub(super) fn fill(
-    tile: &mut Tile,
-    signals: &Signals,
-    terms: &[Term],
-    rows: &Range<usize>,
-    weights: &[f64],
-) {
-    tile.column_mut(0)[..rows.len()].copy_from_slice(&weights[..rows.len()]);
-    let mut column = 1;
-    for term in terms {
-        match term.shape {
-            Shape::Curve(source) => {
-                let values = signals.at(source, rows);
-                for ((out, value), weight) in
-                    tile.column_mut(column).iter_mut().zip(values).zip(weights)
-                {
-                    *out = value * weight;
-                }
-                for (offset, hinge) in
-                    signals.curves[source.variable].hinges[..term.width() - 1].iter().enumerate()
-                {
-                    for ((out, &value), weight) in
-                        tile.column_mut(column + 1 + offset).iter_mut().zip(values).zip(weights)
-                    {
-                        *out = hinge.at(value) * weight;
+/// One pass over the rows. It must be given the blocks of [`Signals::blocks`], in order.
+pub(super) struct Design<'a> {
+    signals: &'a Signals<'a>,
+    terms: &'a [Term],
+    /// The intercept, the terms' columns, and one column more for the caller.
+    pub tile: Tile,
+    averages: [[f64; Tile::ROWS]; AVERAGE_RATES.len()],
+    latest: [f64; AVERAGE_RATES.len()],
+}
+
+impl<'a> Design<'a> {
+    pub fn new(signals: &'a Signals<'a>, terms: &'a [Term]) -> Self {
+        let tile = Tile::new(width(terms) + 1, Tile::ROWS);
+        Self { signals, terms, tile, averages: [[0.0; Tile::ROWS]; _], latest: [0.0; _] }
+    }
+
+    /// The index of the caller's column.
+    pub fn spare(&self) -> usize {
+        width(self.terms)
+    }
+
+    /// Writes the intercept and the terms at `rows`, each times `weights`.
+    #[inline(always)]
+    pub fn fill(&mut self, rows: &Range<usize>, weights: &[f64]) {
+        let (signals, weights) = (self.signals, &weights[..rows.len()]);
+        if let Some(&Term { shape: Shape::Average { variable, .. }, .. }) = self.terms.last() {
+            self.advance_averages(variable, rows);
+        }
+        let mut columns = 0..;
+        let mut next = || columns.next().unwrap_or_default();
+        self.tile.column_mut(next())[..rows.len()].copy_from_slice(weights);
+        for term in self.terms {
+            let out = self.tile.column_mut(next());
+            match term.shape {
+                Shape::Curve(source) => {
+                    let values = signals.at(source, rows);
+                    write(out, values.iter().copied(), weights);
+                    for hinge in &signals.curves[source.variable].hinges[..term.width() - 1] {
+                        write(
+                            self.tile.column_mut(next()),
+                            values.iter().map(|&value| hinge.at(value)),
+                            weights,
+                        );
                     }
                 }
-            }
-            Shape::Product(a, b) => {
-                let factors = signals.at(a, rows).iter().zip(signals.at(b, rows));
-                for ((out, (a, b)), weight) in
-                    tile.column_mut(column).iter_mut().zip(factors).zip(weights)
-                {
-                    *out = a * b * weight;
+                Shape::Product(a, b) => {
+                    write(
+                        out,
+                        signals.at(a, rows).iter().zip(signals.at(b, rows)).map(|(a, b)| a * b),
+                        weights,
+                    );
+                }
+                Shape::Average { rate, .. } => {
+                    write(out, self.averages[rate].iter().copied(), weights)
                 }
             }
         }
-        column += term.width();
+    }
+
+    /// The averages start afresh in each episode, from the oldest value that a lag can read.
+    #[inline(always)]
+    fn advance_averages(&mut self, variable: usize, rows: &Range<usize>) {
+        let (window, values) = (self.signals.window, self.signals.values[variable]);
+        let first = window.ranges().partition_point(|range| range.end <= rows.start);
+        let mut latest = self.latest;
+        for range in window.ranges()[first..].iter().take_while(|range| range.start < rows.end) {
+            if range.start >= rows.start {
+                latest.fill(values[range.start - window.depth()]);
+            }
+            for row in range.start.max(rows.start)..range.end.min(rows.end) {
+                for ((average, column), rate) in
+                    latest.iter_mut().zip(&mut self.averages).zip(AVERAGE_RATES)
+                {
+                    *average = (1.0 - rate) * *average + rate * values[row - 1];
+                    column[row - rows.start] = *average;
+                }
+            }
+        }
+        self.latest = latest;
+    }
+}
+
+#[inline(always)]
+fn write(out: &mut [f64], values: impl Iterator<Item = f64>, weights: &[f64]) {
+    for ((out, weight), value) in out.iter_mut().zip(weights).zip(values) {
+        *out = value * weight;
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use causalkin_core::numerics::{Tile, dot, vectorised};
 use causalkin_core::{Lagged, Result};
 
-use super::design;
+use super::design::{self, Design};
 use super::signals::Signals;
 use super::term::Term;
 
@@ -64,15 +64,15 @@ impl Errors {
         robust: bool,
     ) -> Result<()> {
         let y = Lagged::new(target, 0);
-        let mut tile = Tile::new(model.coefficients.len(), Tile::ROWS);
+        let mut design = Design::new(signals, &model.terms);
         for rows in signals.blocks() {
             let rows = rows?;
             let errors = &mut self.values[rows.clone()];
             vectorised(
                 #[inline(always)]
                 || {
-                    design::fill(&mut tile, signals, &model.terms, &rows, &[1.0; Tile::ROWS]);
-                    design::combine(&tile, &model.coefficients, errors);
+                    design.fill(&rows, &[1.0; Tile::ROWS]);
+                    design::combine(&design.tile, &model.coefficients, errors);
                     errors
                         .iter_mut()
                         .zip(signals.at(y, &rows))
@@ -161,17 +161,11 @@ impl Errors {
         out[errors.len()..rows.len()].fill(0.0);
     }
 
-    /// Writes the weighted columns of `terms` at `rows` into `tile`, and the weighted errors after.
+    /// Fills `design` at `rows` with weights, and its spare column with the weighted errors.
     #[inline(always)]
-    pub fn fill_weighted(
-        &self,
-        tile: &mut Tile,
-        signals: &Signals,
-        terms: &[Term],
-        rows: &Range<usize>,
-    ) {
+    pub fn fill_weighted(&self, design: &mut Design, rows: &Range<usize>) {
         let mut roots = [0.0; Tile::ROWS];
-        let weighted = tile.column_mut(design::width(terms)).iter_mut();
+        let weighted = design.tile.column_mut(design.spare()).iter_mut();
         for ((root, weighted), &error) in
             roots.iter_mut().zip(weighted).zip(&self.values[rows.clone()])
         {
@@ -179,6 +173,6 @@ impl Errors {
             let weight = if share < 1.0 { share } else { 1.0 }.sqrt();
             (*root, *weighted) = if error.is_nan() { (0.0, 0.0) } else { (weight, weight * error) };
         }
-        design::fill(tile, signals, terms, rows, &roots);
+        design.fill(rows, &roots);
     }
 }

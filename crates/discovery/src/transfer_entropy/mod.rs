@@ -12,6 +12,7 @@ mod pool;
 mod rate_law;
 mod rules;
 mod scan;
+mod score;
 mod search;
 mod signals;
 mod sweep;
@@ -99,7 +100,8 @@ fn causes(signals: &Signals, task: &FilterTask, target: usize, level: f64) -> Re
     if open.is_empty() || task.window().scale(target).is_constant() {
         return Ok(Vec::new());
     }
-    let rules = Rules::new(target, &open, &task.required(target).collect::<Vec<_>>(), level);
+    let rules =
+        Rules::new(signals, target, &open, &task.required(target).collect::<Vec<_>>(), level);
     let tested = match rate_law::find(signals, &rules, level)? {
         Some(tested) => tested,
         None => Search::new(signals, rules)?.run()?,

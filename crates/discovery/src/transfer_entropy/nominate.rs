@@ -3,6 +3,7 @@
 use causalkin_core::{Lagged, Result};
 
 use super::curves::{FINEST, LINE};
+use super::design::AVERAGE_RATES;
 use super::errors::{Errors, Model};
 use super::line_fit::LineFit;
 use super::rules::Rules;
@@ -42,6 +43,7 @@ impl Nominator<'_> {
         for term in &self.model.terms {
             terms.extend(term.shape.neighbours().into_iter().map(|shape| Term { shape, ..*term }));
         }
+        terms.extend((0..AVERAGE_RATES.len()).map(|rate| Term::average(self.rules.target, rate)));
         terms.retain(|&term| self.rules.price(term).is_finite());
         Ok(terms)
     }

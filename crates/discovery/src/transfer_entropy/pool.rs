@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use causalkin_core::Result;
-use causalkin_core::numerics::{Tile, add_gram, vectorised};
+use causalkin_core::numerics::{add_gram, vectorised};
 
 use super::curves::WIDTHS;
-use super::design;
+use super::design::{self, Design};
 use super::errors::{Errors, Model};
 use super::signals::Signals;
 use super::sweep::Sweep;
@@ -66,14 +66,14 @@ impl Pool {
         offered.sort_unstable_by_key(|term| (term.shape, std::cmp::Reverse(term.grade)));
         offered.dedup_by_key(|term| term.shape);
         let size = design::width(&offered) + 1;
-        let (mut tile, mut products) = (Tile::new(size, Tile::ROWS), vec![0.0; size * size]);
+        let (mut design, mut products) = (Design::new(signals, &offered), vec![0.0; size * size]);
         for rows in signals.blocks() {
             let rows = rows?;
             vectorised(
                 #[inline(always)]
-                || errors.fill_weighted(&mut tile, signals, &offered, &rows),
+                || errors.fill_weighted(&mut design, &rows),
             );
-            let columns = tile.columns(0..rows.len());
+            let columns = design.tile.columns(0..rows.len());
             add_gram(&columns, &columns, &mut products, size);
         }
         let grade = |offer: &Term| {

@@ -21,15 +21,13 @@ const UNEXPLAINED: f64 = 0.25;
 /// The tests of a first-order model of the target, if its steps are smooth and one explains them.
 pub(super) fn find(signals: &Signals, rules: &Rules, level: f64) -> Result<Option<Vec<Tested>>> {
     let target = rules.target;
-    let [now, previous, before] = [0, 1, 2].map(|lag| Lagged::new(target, lag));
-    let momentum =
-        || -LineFit::of(signals, &[Term::line(previous)]).partial_correlation(signals, now, before);
-    if !rules.sources.contains(&before) || momentum() < SMOOTH {
-        return Ok(None);
-    }
     let mut first_order = rules.clone();
+    first_order.averages = false;
     first_order.sources.retain(|source| source.variable != target || source.lag == 1);
     let mut search = Search::new(signals, first_order)?;
+    if search.errors.memory < SMOOTH {
+        return Ok(None);
+    }
     let tested = search.run()?;
     let pool = search.pool()?;
     if pool.residual_squares() > UNEXPLAINED * pool.own_past_squares(target) {
@@ -38,12 +36,21 @@ pub(super) fn find(signals: &Signals, rules: &Rules, level: f64) -> Result<Optio
     // An effect of the target can also tell its rate, but adds nothing once the rate is known.
     let causes = tested.iter().filter(|test| !test.term.shape.reads_only(target));
     let main = causes.max_by(|a, b| a.gain.total_cmp(&b.gain)).map(|test| test.term);
-    let retested = search.test_with(Term::line(before))?;
+    let retested = search.test_with(rate_term(signals, target))?;
     let adds = retested.iter().any(|test| Some(test.term) == main && test.p_value <= level);
     // Smoothing can hide that addition. Then only a plain integral is believed.
     let integrates = search.errors.memory > SMOOTH
         && step_left_by_lines(signals, target, &tested) <= UNEXPLAINED;
     Ok((adds || integrates).then_some(tested))
+}
+
+/// The term that, with the target's last value, tells its rate.
+fn rate_term(signals: &Signals, target: usize) -> Term {
+    if signals.window.depth() > 1 {
+        Term::line(Lagged::new(target, 2))
+    } else {
+        Term::average(target, 0)
+    }
 }
 
 /// The share of the target's step that is left by one line from each of its causes.

@@ -1,6 +1,10 @@
 use causalkin_core::Lagged;
 
+use super::curves::LINE;
+use super::signals::Signals;
 use super::term::{Shape, Term, Thresholds};
+
+const CROSSINGS_PER_COLUMN: f64 = 2.0;
 
 /// Which terms a target's model may and must hold.
 #[derive(Debug, Clone)]
@@ -9,6 +13,9 @@ pub(super) struct Rules {
     /// In order.
     pub sources: Vec<Lagged>,
     pub thresholds: Thresholds,
+    /// Whether running averages of the target may be conditions.
+    pub averages: bool,
+    crossings: Vec<f64>,
     /// Terms that stay whatever they earn.
     pub fixed: Vec<Term>,
     /// Terms that failed their test. Finer grades of them would too.
@@ -17,7 +24,13 @@ pub(super) struct Rules {
 
 impl Rules {
     /// The target's last value is always a condition, even where its self-link is not on offer.
-    pub fn new(target: usize, open: &[Lagged], required: &[Lagged], level: f64) -> Self {
+    pub fn new(
+        signals: &Signals,
+        target: usize,
+        open: &[Lagged],
+        required: &[Lagged],
+        level: f64,
+    ) -> Self {
         let with_previous = |sources: &[&[Lagged]]| {
             let mut sources = sources.concat();
             sources.push(Lagged::new(target, 1));
@@ -30,6 +43,10 @@ impl Rules {
             sources: with_previous(&[open, required]),
             thresholds: Thresholds::new(target, open, level),
             fixed: with_previous(&[required]).into_iter().map(Term::line).collect(),
+            averages: true,
+            crossings: (0..signals.values.len())
+                .map(|variable| signals.crossings(variable))
+                .collect(),
             refused: Vec::new(),
         }
     }
@@ -38,7 +55,7 @@ impl Rules {
     pub fn price(&self, term: Term) -> f64 {
         let allowed =
             term.shape.sources().all(|source| self.sources.binary_search(&source).is_ok())
-                && !matches!(term.shape, Shape::Product(a, b) if a == b)
+                && self.can_tell(term)
                 && !self
                     .refused
                     .iter()
@@ -47,6 +64,21 @@ impl Rules {
             self.thresholds.price(term)
         } else {
             f64::INFINITY
+        }
+    }
+
+    /// A curve in a signal that seldom retraces its path is a curve in time, which fits anything slow.
+    fn can_tell(&self, term: Term) -> bool {
+        let crossings = |source: Lagged| self.crossings[source.variable];
+        match term.shape {
+            Shape::Curve(source) => {
+                term.grade == LINE
+                    || crossings(source) >= CROSSINGS_PER_COLUMN * term.width() as f64
+            }
+            Shape::Product(a, b) => {
+                a != b && crossings(a).max(crossings(b)) >= 3.0 * CROSSINGS_PER_COLUMN
+            }
+            Shape::Average { .. } => self.averages,
         }
     }
 

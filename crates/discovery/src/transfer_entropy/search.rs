@@ -40,7 +40,7 @@ impl<'a> Search<'a> {
 
     /// The tests of the final model's terms.
     pub fn run(&mut self) -> Result<Vec<Tested>> {
-        let mut seen = Vec::new();
+        let (mut seen, mut passed) = (Vec::new(), Vec::new());
         for _ in 0..MAX_ROUNDS {
             let Self { signals, rules, model, errors } = self;
             let nominees = Nominator { signals, rules, model, errors }.nominees()?;
@@ -57,9 +57,10 @@ impl<'a> Search<'a> {
             }
             let refused = self.rules.refused.len();
             let tested = self.prune(pool)?;
-            if self.rules.refused.len() == refused {
+            if self.rules.refused.len() == refused || self.model.terms == passed {
                 return Ok(tested);
             }
+            passed.clone_from(&self.model.terms);
             seen = vec![self.model.terms.clone()];
         }
         let pool = self.pool()?;

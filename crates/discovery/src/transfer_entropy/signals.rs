@@ -49,6 +49,20 @@ impl<'a> Signals<'a> {
         centred * self.scales[a.variable] * self.scales[b.variable]
     }
 
+    /// The variable's lag-1 autocorrelation, from the variance of its steps so that it stays exact
+    /// near 1.
+    pub fn memory(&self, variable: usize) -> f64 {
+        let [now, previous] = [0, 1].map(|lag| Lagged::new(variable, lag));
+        let steps = self.covariance(now, now) + self.covariance(previous, previous)
+            - 2.0 * self.covariance(now, previous);
+        (1.0 - steps / 2.0).clamp(-1.0, 1.0)
+    }
+
+    /// About how often the variable crosses its mean (Rice's formula).
+    pub fn crossings(&self, variable: usize) -> f64 {
+        self.rows * self.memory(variable).acos() / std::f64::consts::PI
+    }
+
     #[inline(always)]
     pub fn at(&self, node: Lagged, rows: &Range<usize>) -> &'a [f64] {
         &self.values[node.variable][rows.start - node.lag..rows.end - node.lag]

@@ -14,6 +14,12 @@ pub(super) enum Shape {
     Curve(Lagged),
     /// The lesser factor comes first.
     Product(Lagged, Lagged),
+    /// A running average of the target, for the part of its own past that lies beyond the lags. It
+    /// is a condition and never a link. It sorts last.
+    Average {
+        variable: usize,
+        rate: usize,
+    },
 }
 
 impl Shape {
@@ -23,10 +29,11 @@ impl Shape {
 
     pub fn sources(self) -> impl Iterator<Item = Lagged> {
         let (first, second) = match self {
-            Self::Curve(source) => (source, None),
-            Self::Product(a, b) => (a, Some(b)),
+            Self::Curve(source) => (Some(source), None),
+            Self::Product(a, b) => (Some(a), Some(b)),
+            Self::Average { .. } => (None, None),
         };
-        std::iter::once(first).chain(second)
+        first.into_iter().chain(second)
     }
 
     pub fn reads(self, variable: usize) -> bool {
@@ -41,6 +48,7 @@ impl Shape {
     pub fn neighbours(self) -> Vec<Self> {
         let near = |node: Lagged| [node.lag - 1, node.lag + 1].map(|lag| Lagged { lag, ..node });
         match self {
+            Self::Average { .. } => Vec::new(),
             Self::Curve(source) => near(source).map(Self::Curve).to_vec(),
             Self::Product(a, b) => {
                 [near(a).map(|a| Self::product(a, b)), near(b).map(|b| Self::product(a, b))]
@@ -60,6 +68,10 @@ pub(super) struct Term {
 impl Term {
     pub fn line(source: Lagged) -> Self {
         Self { shape: Shape::Curve(source), grade: LINE }
+    }
+
+    pub fn average(variable: usize, rate: usize) -> Self {
+        Self { shape: Shape::Average { variable, rate }, grade: LINE }
     }
 
     pub fn width(self) -> usize {
@@ -114,7 +126,7 @@ impl Thresholds {
     /// A term's p-value as one for its link, which had other shapes to choose from.
     pub fn link_p_value(&self, term: Term, p_value: f64) -> f64 {
         let share = match term.shape {
-            Shape::Curve(_) => GRADE_SHARES[term.grade],
+            Shape::Curve(_) | Shape::Average { .. } => GRADE_SHARES[term.grade],
             Shape::Product(..) => PRODUCT_SHARE / self.partners,
         };
         (p_value / share).min(1.0)

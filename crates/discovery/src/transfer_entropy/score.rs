@@ -1,0 +1,118 @@
+//! A term's score: its contribution to the fit times the error without it, summed over the rows.
+
+use std::ops::Range;
+
+use causalkin_core::Result;
+use causalkin_core::numerics::{Tile, dot, vectorised};
+
+use super::design::{self, Design};
+use super::errors::Errors;
+use super::pool::Contribution;
+use super::signals::Signals;
+use super::term::Term;
+
+/// A window of √rows is made of this many stretches, and slides by one.
+const STRETCHES: usize = 4;
+
+type Block = [f64; Tile::ROWS];
+
+/// The score, and the sums that tell how much it varies by chance.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Score {
+    total: f64,
+    /// The sum of squares of the weighted contribution.
+    weight: f64,
+    /// Sums of each row's chance part: its weighted contribution times its held-out error.
+    squares: f64,
+    fourth_powers: f64,
+    stretch_sums: Vec<f64>,
+}
+
+impl Score {
+    /// The squared score over its variance, and the degrees of freedom of that variance. `noise` and
+    /// `dof` are what the errors would give if they were even and independent.
+    pub fn statistic(&self, noise: f64, dof: f64) -> (f64, f64) {
+        let even = noise * self.weight;
+        let windows =
+            self.stretch_sums.windows(STRETCHES).map(|window| window.iter().sum::<f64>().powi(2));
+        let long_run = windows.sum::<f64>() / STRETCHES as f64;
+        // The long-run variance is noisy, and believing its noise would cost power. It counts once
+        // it is two of its standard errors above the short-run one.
+        let margin = 2.0 * (4.0 / 3.0 / dof.max(1.0).sqrt()).sqrt();
+        let drifts = long_run > (1.0 + margin) * self.squares;
+        let variance = even.max(if drifts { long_run } else { self.squares });
+        // What is above the even variance may rest on a few rows (Satterthwaite).
+        let excess = (1.0 - even / self.squares).max(0.0);
+        let doubt = excess.powi(2) * self.fourth_powers / (2.0 * self.squares.powi(2));
+        let dof = if doubt > 0.0 { (dof.recip() + doubt).recip() } else { dof };
+        (if variance > 0.0 { self.total.max(0.0).powi(2) / variance } else { 0.0 }, dof)
+    }
+
+    /// A row counts by `(1 − leverage)⁴`, so one that the model bends to fit neither proves a term
+    /// nor, by its large held-out error, drowns what the other rows show.
+    #[inline(always)]
+    fn add(
+        &mut self,
+        contribution: &Block,
+        errors: &[f64],
+        free: &Block,
+        rows: &Range<usize>,
+        stretch: usize,
+    ) {
+        let [mut weighted, mut without, mut chance, mut squares] = [[0.0; Tile::ROWS]; 4];
+        for (row, error) in errors.iter().enumerate().take(rows.len().min(Tile::ROWS)) {
+            let cubed = contribution[row] * free[row] * free[row] * free[row];
+            weighted[row] = cubed * free[row];
+            without[row] = contribution[row] + error;
+            chance[row] = cubed * error;
+            squares[row] = chance[row] * chance[row];
+        }
+        self.total += dot(&weighted, &without);
+        self.weight += dot(&weighted, &weighted);
+        self.squares += dot(&chance, &chance);
+        self.fourth_powers += dot(&squares, &squares);
+        let (first, rest) =
+            chance[..rows.len()].split_at((stretch - rows.start % stretch).min(rows.len()));
+        let sums = &mut self.stretch_sums[STRETCHES + rows.start / stretch..];
+        for (sum, part) in sums.iter_mut().zip(std::iter::once(first).chain(rest.chunks(stretch))) {
+            *sum += dot(part, &[1.0; Tile::ROWS]);
+        }
+    }
+}
+
+/// The score of each of `terms`, given combinations of their columns that form an orthonormal `basis`.
+pub(super) fn scores(
+    signals: &Signals,
+    errors: &Errors,
+    terms: &[Term],
+    contributions: &[Contribution],
+    basis: &[Vec<f64>],
+) -> Result<Vec<Score>> {
+    let stretch = (errors.rows.sqrt() as usize / STRETCHES).max(1);
+    let stretch_sums = vec![0.0; signals.values[0].len() / stretch + 2 * STRETCHES];
+    let mut scores = vec![Score { stretch_sums, ..Score::default() }; terms.len()];
+    let mut design = Design::new(signals, terms);
+    for rows in signals.blocks() {
+        let rows = rows?;
+        vectorised(
+            #[inline(always)]
+            || {
+                errors.fill_weighted(&mut design, &rows);
+                let (mut free, mut along) = ([1.0; Tile::ROWS], [0.0; Tile::ROWS]);
+                for direction in basis {
+                    design::combine(&design.tile, direction, &mut along[..rows.len()]);
+                    free.iter_mut().zip(&along).for_each(|(free, along)| *free -= along * along);
+                }
+                for (contribution, score) in contributions.iter().zip(&mut scores) {
+                    design::combine(
+                        &design.tile,
+                        &contribution.direction,
+                        &mut along[..rows.len()],
+                    );
+                    score.add(&along, design.tile.column(design.spare()), &free, &rows, stretch);
+                }
+            },
+        );
+    }
+    Ok(scores)
+}
