@@ -9,6 +9,9 @@ use super::design::{self, Design};
 use super::signals::Signals;
 use super::term::Term;
 
+/// The autocorrelation above which errors count as smooth.
+pub(super) const SMOOTH: f64 = 0.5;
+
 /// Errors are capped at this many mean absolute errors, which is three Gaussian deviations. A
 /// median would be 0 for a signal that seldom changes, and cap everything.
 const CAP: f64 = 3.76;

@@ -7,14 +7,13 @@
 use causalkin_core::{Lagged, Result};
 
 use super::admission::Tested;
+use super::errors::SMOOTH;
 use super::line_fit::LineFit;
 use super::rules::Rules;
 use super::search::Search;
 use super::signals::Signals;
 use super::term::{Shape, Term};
 
-/// The autocorrelation above which steps, or errors, count as smooth.
-const SMOOTH: f64 = 0.5;
 /// A rate law leaves at most this share of the step unexplained.
 const UNEXPLAINED: f64 = 0.25;
 

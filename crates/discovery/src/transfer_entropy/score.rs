@@ -6,7 +6,7 @@ use causalkin_core::Result;
 use causalkin_core::numerics::{Tile, dot, vectorised};
 
 use super::design::{self, Design};
-use super::errors::Errors;
+use super::errors::{Errors, SMOOTH};
 use super::pool::Contribution;
 use super::signals::Signals;
 use super::term::Term;
@@ -26,6 +26,9 @@ pub(super) struct Score {
     squares: f64,
     fourth_powers: f64,
     stretch_sums: Vec<f64>,
+    /// The score and its variance once the errors' memory is taken out of both its factors.
+    whitened_total: f64,
+    whitened_squares: f64,
 }
 
 impl Score {
@@ -45,7 +48,24 @@ impl Score {
         let excess = (1.0 - even / self.squares).max(0.0);
         let doubt = excess.powi(2) * self.fourth_powers / (2.0 * self.squares.powi(2));
         let dof = if doubt > 0.0 { (dof.recip() + doubt).recip() } else { dof };
-        (if variance > 0.0 { self.total.max(0.0).powi(2) / variance } else { 0.0 }, dof)
+        let ratio = |total: f64, variance: f64| if variance > 0.0 { total.max(0.0).powi(2) / variance } else { 0.0 };
+        let whitened = if self.whitened_squares > 0.0 { ratio(self.whitened_total, self.whitened_squares) } else { f64::INFINITY };
+        (ratio(self.total, variance).min(whitened), dof)
+    }
+
+    /// Two slow signals can match by luck, but not in their row-to-row surprises too.
+    #[inline(always)]
+    fn add_whitened(&mut self, contribution: &[f64], errors: &[f64], usable: &[f64], memory: f64) {
+        let [mut surprise, mut without, mut chance] = [[0.0; Tile::ROWS]; 3];
+        let pairs = contribution.windows(2).zip(errors.windows(2)).zip(usable.windows(2));
+        for (row, ((contribution, errors), usable)) in pairs.enumerate().take(Tile::ROWS) {
+            let error = errors[1] - memory * errors[0];
+            surprise[row] = (contribution[1] - memory * contribution[0]) * usable[0] * usable[1];
+            without[row] = contribution[1] - memory * contribution[0] + error;
+            chance[row] = surprise[row] * error;
+        }
+        self.whitened_total += dot(&surprise, &without);
+        self.whitened_squares += dot(&chance, &chance);
     }
 
     /// A row counts by `(1 − leverage)⁴`, so one that the model bends to fit neither proves a term
@@ -110,6 +130,10 @@ pub(super) fn scores(
                         &mut along[..rows.len()],
                     );
                     score.add(&along, design.tile.column(design.spare()), &free, &rows, stretch);
+                    if errors.memory > SMOOTH {
+                        let (weighted, usable) = (design.tile.column(design.spare()), design.tile.column(0));
+                        score.add_whitened(&along[..rows.len()], weighted, usable, errors.memory);
+                    }
                 }
             },
         );
