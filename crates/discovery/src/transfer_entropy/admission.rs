@@ -49,9 +49,8 @@ pub(super) fn test_terms(
     let test = |((&term, contribution), score): ((&Term, &Contribution), &Score)| {
         let gain = contribution.squares / pool.residual_squares();
         let (statistic, dof) = score.statistic(noise, dof);
-        let statistic = (statistic / errors.slack)
-            .min(independent_rows(signals, errors, term.shape) * gain.ln_1p());
-        let p_value = f_tail(dof / (dof + statistic), contribution.columns as f64, dof);
+        let p_value =
+            f_tail(dof / (dof + statistic / errors.slack), contribution.columns as f64, dof);
         let rises = match term.shape {
             Shape::Curve(source) => {
                 signals.curves[source.variable].rises(&contribution.coefficients)
@@ -61,14 +60,6 @@ pub(super) fn test_terms(
         Tested { term, p_value: thresholds.link_p_value(term, p_value), gain, rises }
     };
     Ok(terms.iter().zip(&contributions).zip(&scores).map(test).collect())
-}
-
-/// A term and errors that both drift slowly are as good as a few independent rows, however many there
-/// are. With no memory in either, this sets no bound.
-fn independent_rows(signals: &Signals, errors: &Errors, shape: Shape) -> f64 {
-    let memory = shape.sources().map(|source| signals.memory(source.variable)).product::<f64>();
-    let shared = (errors.memory * memory).clamp(1e-9, 1.0 - 1e-9);
-    errors.rows * (1.0 - shared) / (2.0 * shared)
 }
 
 /// Gathers the terms' tests by source.

@@ -28,15 +28,17 @@ pub(super) fn find(signals: &Signals, rules: &Rules, level: f64) -> Result<Optio
         return Ok(None);
     }
     let tested = search.run()?;
+    let causes = tested.iter().filter(|test| !test.term.shape.reads_only(target));
+    let Some(main) = causes.max_by(|a, b| a.gain.total_cmp(&b.gain)) else { return Ok(None) };
+    // Fits between drifting signals overstate their evidence, so the main cause needs it three times over.
+    let sure = main.p_value <= rules.thresholds.level(main.term.shape).powi(3);
     let pool = search.pool()?;
-    if pool.residual_squares() > UNEXPLAINED * pool.own_past_squares(target) {
+    if !sure || pool.residual_squares() > UNEXPLAINED * pool.own_past_squares(target) {
         return Ok(None);
     }
     // An effect of the target can also tell its rate, but adds nothing once the rate is known.
-    let causes = tested.iter().filter(|test| !test.term.shape.reads_only(target));
-    let main = causes.max_by(|a, b| a.gain.total_cmp(&b.gain)).map(|test| test.term);
     let retested = search.test_with(rate_term(signals, target))?;
-    let adds = retested.iter().any(|test| Some(test.term) == main && test.p_value <= level);
+    let adds = retested.iter().any(|test| test.term == main.term && test.p_value <= level);
     // Smoothing can hide that addition. Then only a plain integral is believed.
     let integrates = search.errors.memory > SMOOTH
         && step_left_by_lines(signals, target, &tested) <= UNEXPLAINED;

@@ -14,6 +14,8 @@ use super::term::Term;
 /// A window of √rows is made of this many stretches, and slides by one.
 const STRETCHES: usize = 4;
 
+const HIDDEN_MEMORY: f64 = 8.0;
+
 type Block = [f64; Tile::ROWS];
 
 /// The score, and the sums that tell how much it varies by chance.
@@ -48,8 +50,14 @@ impl Score {
         let excess = (1.0 - even / self.squares).max(0.0);
         let doubt = excess.powi(2) * self.fourth_powers / (2.0 * self.squares.powi(2));
         let dof = if doubt > 0.0 { (dof.recip() + doubt).recip() } else { dof };
-        let ratio = |total: f64, variance: f64| if variance > 0.0 { total.max(0.0).powi(2) / variance } else { 0.0 };
-        let whitened = if self.whitened_squares > 0.0 { ratio(self.whitened_total, self.whitened_squares) } else { f64::INFINITY };
+        let ratio = |total: f64, variance: f64| {
+            if variance > 0.0 { total.max(0.0).powi(2) / variance } else { 0.0 }
+        };
+        let whitened = if self.whitened_squares > 0.0 {
+            ratio(self.whitened_total, self.whitened_squares)
+        } else {
+            f64::INFINITY
+        };
         (ratio(self.total, variance).min(whitened), dof)
     }
 
@@ -111,6 +119,9 @@ pub(super) fn scores(
     let stretch = (errors.rows.sqrt() as usize / STRETCHES).max(1);
     let stretch_sums = vec![0.0; signals.values[0].len() / stretch + 2 * STRETCHES];
     let mut scores = vec![Score { stretch_sums, ..Score::default() }; terms.len()];
+    // Fitting slow columns to a random walk hides about this much of its memory.
+    let memory =
+        (errors.memory + HIDDEN_MEMORY * design::width(terms) as f64 / errors.rows).min(1.0);
     let mut design = Design::new(signals, terms);
     for rows in signals.blocks() {
         let rows = rows?;
@@ -131,8 +142,9 @@ pub(super) fn scores(
                     );
                     score.add(&along, design.tile.column(design.spare()), &free, &rows, stretch);
                     if errors.memory > SMOOTH {
-                        let (weighted, usable) = (design.tile.column(design.spare()), design.tile.column(0));
-                        score.add_whitened(&along[..rows.len()], weighted, usable, errors.memory);
+                        let (weighted, usable) =
+                            (design.tile.column(design.spare()), design.tile.column(0));
+                        score.add_whitened(&along[..rows.len()], weighted, usable, memory);
                     }
                 }
             },
