@@ -18,6 +18,7 @@
 //! | `parallel` | threads from the caller's rayon pool | yes |
 //! | `logs` | channels onto one clock, derived features, subsampling | |
 //! | `csv`, `mcap` | `logs`, and reading CSV files or ROS 2 bags | |
+//! | `plot` | SVG pictures of results | |
 
 #[doc(inline)]
 pub use causalkin_ci_tests as ci_tests;
@@ -29,6 +30,9 @@ pub use causalkin_graph as graph;
 #[cfg(feature = "logs")]
 #[doc(inline)]
 pub use causalkin_logs as logs;
+#[cfg(feature = "plot")]
+#[doc(inline)]
+pub use causalkin_plot as plot;
 #[doc(inline)]
 pub use causalkin_scm as scm;
 pub use {nalgebra, petgraph};

@@ -1,0 +1,19 @@
+//! SVG pictures of causal graphs.
+//!
+//! [`summary_graph`] shows what drives what, and [`lag_grid`] the strength at each lag. Each returns
+//! a whole document with its own background and no scripts, style sheets or ids, so it can be saved
+//! as a file or pasted into a light or a dark page. The same graph gives the same text.
+
+mod arrow;
+mod canvas;
+mod card;
+mod geometry;
+mod grid;
+mod layout;
+mod legend;
+mod strength;
+mod summary;
+mod text;
+
+pub use grid::lag_grid;
+pub use summary::summary_graph;

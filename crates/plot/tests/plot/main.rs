@@ -1,0 +1,7 @@
+//! The pictures, read back as XML.
+
+mod any_graph;
+mod graphs;
+mod grid;
+mod summary;
+mod svg;
