@@ -9,9 +9,10 @@ use causalkin_core::{Lagged, Result};
 
 use super::errors::Errors;
 use super::pool::{Contribution, Pool};
+use super::rules::Rules;
 use super::score::Score;
 use super::signals::Signals;
-use super::term::{Shape, Term, Thresholds};
+use super::term::{Shape, Term};
 use super::{design, score};
 
 /// A term's test.
@@ -39,7 +40,7 @@ pub(super) fn test_terms(
     signals: &Signals,
     pool: &Pool,
     errors: &Errors,
-    thresholds: &Thresholds,
+    rules: &Rules,
 ) -> Result<Vec<Tested>> {
     let (terms, contributions) = (pool.model().terms, pool.contributions());
     let scores =
@@ -49,17 +50,25 @@ pub(super) fn test_terms(
     let test = |((&term, contribution), score): ((&Term, &Contribution), &Score)| {
         let gain = contribution.squares / pool.residual_squares();
         let (statistic, dof) = score.statistic(noise, dof);
-        let p_value =
-            f_tail(dof / (dof + statistic / errors.slack), contribution.columns as f64, dof);
+        let statistic = statistic / errors.slack / drift_inflation(signals, term, rules.target);
+        let p_value = f_tail(dof / (dof + statistic), contribution.columns as f64, dof);
         let rises = match term.shape {
             Shape::Curve(source) => {
                 signals.curves[source.variable].rises(&contribution.coefficients)
             }
             _ => None,
         };
-        Tested { term, p_value: thresholds.link_p_value(term, p_value), gain, rises }
+        Tested { term, p_value: rules.thresholds.link_p_value(term, p_value), gain, rises }
     };
     Ok(terms.iter().zip(&contributions).zip(&scores).map(test).collect())
+}
+
+/// A regression between two signals that both wander, and seldom come back, overstates its
+/// statistic up to threefold (Dickey and Fuller).
+fn drift_inflation(signals: &Signals, term: Term, target: usize) -> f64 {
+    let variables = term.shape.sources().map(|source| source.variable).chain([target]);
+    let memory = variables.map(|variable| signals.memory(variable)).fold(1.0, f64::min);
+    1.0 + 2.0 / (1.0 + signals.window.rows() as f64 * (1.0 - memory))
 }
 
 /// Gathers the terms' tests by source.

@@ -81,7 +81,7 @@ impl<'a> Search<'a> {
     }
 
     fn test(&self, pool: &Pool) -> Result<Vec<Tested>> {
-        admission::test_terms(self.signals, pool, &self.errors, &self.rules.thresholds)
+        admission::test_terms(self.signals, pool, &self.errors, &self.rules)
     }
 
     /// Removes the weakest term until all pass.
