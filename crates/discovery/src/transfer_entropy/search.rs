@@ -97,7 +97,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The least of the terms that a leak could explain, or else the least significant that fails.
+    /// Of the terms that chance or a leak could explain, the one that explains least.
     fn weakest_failure(&self, pool: &Pool, tested: &[Tested]) -> Option<Term> {
         let Self { signals, rules, model, errors } = self;
         let left = pool.residual_squares();
@@ -107,16 +107,14 @@ impl<'a> Search<'a> {
             variable != rules.target
                 && share() < leaks::echo(signals, errors, &model.terms, variable, rules.target)
         };
-        let may_leak =
-            |test: &&Tested| test.gain < proxy_gain || test.term.shape.sources().any(echoes);
-        let shortfall = |test: &Tested| test.p_value / rules.thresholds.level(test.term.shape);
+        let fails = |test: &&Tested| {
+            test.p_value > rules.thresholds.level(test.term.shape)
+                || test.gain < proxy_gain
+                || test.term.shape.sources().any(echoes)
+        };
         let optional =
-            || tested.iter().filter(|test| test.term.grade > rules.least_grade(test.term.shape));
-        let leak = optional().filter(may_leak).min_by(|a, b| a.gain.total_cmp(&b.gain));
-        let unsure = optional()
-            .filter(|test| shortfall(test) > 1.0)
-            .max_by(|a, b| shortfall(a).total_cmp(&shortfall(b)));
-        leak.or(unsure).map(|test| test.term)
+            tested.iter().filter(|test| test.term.grade > rules.least_grade(test.term.shape));
+        optional.filter(fails).min_by(|a, b| a.gain.total_cmp(&b.gain)).map(|test| test.term)
     }
 
     fn refit(&mut self, model: Model) -> Result<Pool> {
