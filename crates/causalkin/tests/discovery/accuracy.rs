@@ -1,0 +1,177 @@
+//! Default F-PCMCI on random graphs, and on signals that only look related.
+
+use causalkin::prelude::*;
+use rand::RngExt;
+
+use crate::support::*;
+
+const SMOOTH: &[fn(f64) -> f64] = &[
+    |x| 1.4 * (1.5 * x).tanh(),
+    |x| 1.7 * x.abs(),
+    |x| 0.9 * (x * x).min(9.0),
+    |x| 1.5 * (1.5 * x).cos(),
+];
+const ABRUPT: &[fn(f64) -> f64] = &[
+    f64::signum,
+    |x| if x < -1.0 { 2.7 } else { 0.0 },
+    |x| if (0.0..1.0).contains(&x) { 2.1 } else { 0.0 },
+    |x| 1.4 * (2.5 * x).sin(),
+    |x| 1.7 * x.rem_euclid(2.0),
+];
+
+fn tally(family: &Family, runs: u64) -> Tally {
+    let mut tally = Tally::default();
+    for seed in 0..runs {
+        let (log, truth) = family.simulate(seed);
+        tally.add(&cross_links(&FPcmci::new().max_lag(family.max_lag).fit(&log).unwrap()), &truth);
+    }
+    tally
+}
+
+#[track_caller]
+fn assert_f1(family: Family, runs: u64, least: f64) {
+    let tally = tally(&family, runs);
+    assert!(tally.f1() >= least, "F1 {:.3} from {tally:?}", tally.f1());
+}
+
+#[test]
+fn linear_links() {
+    assert_f1(Family { max_lag: 3, ..LINEAR }, 60, 0.98);
+}
+
+#[test]
+fn short_logs() {
+    assert_f1(Family { rows: 200, ..LINEAR }, 500, 0.93);
+}
+
+#[test]
+fn sluggish_signals() {
+    assert_f1(Family { memory: 0.9..0.99, ..LINEAR }, 200, 0.85);
+}
+
+#[test]
+fn heavy_tails() {
+    assert_f1(Family { heavy_tails: true, ..LINEAR }, 60, 0.98);
+}
+
+#[test]
+fn smooth_shapes() {
+    assert_f1(Family { shapes: SMOOTH, ..LINEAR }, 60, 0.98);
+}
+
+#[test]
+fn products_of_causes() {
+    assert_f1(Family { shapes: SMOOTH, products: true, ..LINEAR }, 60, 0.97);
+}
+
+#[test]
+fn abrupt_shapes() {
+    assert_f1(Family { shapes: ABRUPT, ..LINEAR }, 60, 0.96);
+}
+
+#[test]
+fn everything_at_once() {
+    assert_f1(
+        Family { shapes: ABRUPT, products: true, heavy_tails: true, max_lag: 3, ..LINEAR },
+        60,
+        0.95,
+    );
+}
+
+#[track_caller]
+fn assert_few_false_links(most_a_run: f64, signal: impl Fn(&mut Noise) -> Vec<f64>) {
+    const RUNS: u64 = 40;
+    let false_links = |seed| {
+        let mut noise = Noise::new(seed);
+        let log = numbered((0..8).map(|_| signal(&mut noise)).collect());
+        cross_links(&FPcmci::new().max_lag(2).fit(&log).unwrap()).len()
+    };
+    let mean = (0..RUNS).map(false_links).sum::<usize>() as f64 / RUNS as f64;
+    assert!(mean <= most_a_run, "{mean} false links a run");
+}
+
+#[test]
+fn unrelated_signals_stay_unlinked() {
+    assert_few_false_links(0.2, |noise| accumulated(&noise.white(1_000), 0.95));
+    assert_few_false_links(0.2, |noise| accumulated(&noise.spiky(1_000), 0.5));
+    assert_few_false_links(0.2, |noise| accumulated(&accumulated(&noise.white(1_000), 0.97), 0.97));
+}
+
+#[test]
+fn drifting_signals_stay_unlinked() {
+    assert_few_false_links(0.2, |noise| accumulated(&noise.white(1_000), 1.0));
+    assert_few_false_links(0.2, |noise| accumulated(&accumulated(&noise.white(1_000), 1.0), 1.0));
+    assert_few_false_links(0.5, |noise| {
+        let walk = accumulated(&noise.white(1_000), 1.0);
+        walk.iter().zip(noise.white(1_000)).map(|(walk, error)| walk + 3.0 * error).collect()
+    });
+}
+
+#[test]
+fn rare_events_can_be_causes_and_effects() {
+    let mut noise = Noise::new(1);
+    let bumper: Vec<f64> = (0..2_000).map(|_| f64::from(noise.0.random_bool(0.005))).collect();
+    let (mut amps, load, mut alarm) = (noise.white(2_000), noise.white(2_000), vec![0.0; 2_000]);
+    for row in 1..2_000 {
+        amps[row] += 6.0 * bumper[row - 1];
+        alarm[row] = f64::from(load[row - 1] > 1.8);
+    }
+    let log = TimeSeries::from_columns([
+        ("bumper", bumper),
+        ("amps", amps),
+        ("load", load),
+        ("alarm", alarm),
+    ])
+    .unwrap();
+    let model = FPcmci::new().max_lag(2).fit(&log).unwrap();
+    assert_eq!(cross_links(&model), links(&[("bumper", 1, "amps"), ("load", 1, "alarm")]));
+}
+
+#[test]
+fn a_weak_link_is_found_in_a_long_log() {
+    let mut noise = Noise::new(1);
+    let (cause, mut effect) = (noise.white(100_000), noise.white(100_000));
+    effect[1..].iter_mut().zip(&cause).for_each(|(effect, cause)| *effect += 0.03 * cause);
+    let model = FPcmci::new().max_lag(2).fit(&numbered(vec![cause, effect])).unwrap();
+    assert_eq!(cross_links(&model), links(&[("x0", 1, "x1")]));
+}
+
+#[test]
+fn a_product_is_found_among_many_candidates() {
+    let mut noise = Noise::new(1);
+    let mut columns: Vec<_> = (0..60).map(|_| noise.white(3_000)).collect();
+    for row in 3..3_000 {
+        columns[0][row] += 0.5 * columns[17][row - 1] * columns[42][row - 3];
+    }
+    let model = FPcmci::new().max_lag(3).fit(&numbered(columns)).unwrap();
+    assert_eq!(cross_links(&model), links(&[("x17", 1, "x0"), ("x42", 3, "x0")]));
+}
+
+#[test]
+fn scattered_gaps_and_short_episodes_cost_little() {
+    let family = Family { shapes: SMOOTH, products: true, rows: 2_000, ..LINEAR };
+    let mut tally = Tally::default();
+    for seed in 0..20 {
+        let ((log, truth), mut noise) = (family.simulate(seed), Noise::new(seed + 1_000));
+        let mut columns = columns_of(&log);
+        columns
+            .iter_mut()
+            .flatten()
+            .filter(|_| noise.0.random_bool(0.05))
+            .for_each(|value| *value = f64::NAN);
+        let log = numbered(columns).with_episodes([8; 250]).unwrap();
+        tally.add(&cross_links(&FPcmci::new().max_lag(2).fit(&log).unwrap()), &truth);
+    }
+    assert!(tally.f1() >= 0.97, "{tally:?}");
+}
+
+#[test]
+fn pcmci_rejects_one_true_null_in_twenty() {
+    let pcmci = Pcmci::new().max_lag(2).control_false_discoveries(false);
+    let unrelated = Family { idle: 10, memory: 0.3..0.9, ..LINEAR };
+    let rejected: usize = (0..40)
+        .map(|seed| cross_links(&pcmci.fit(&unrelated.simulate(seed).0).unwrap()).len())
+        .sum();
+    let share = rejected as f64 / (40.0 * 180.0);
+    assert!((0.04..0.065).contains(&share), "{share}");
+}

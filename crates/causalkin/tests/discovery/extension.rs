@@ -1,0 +1,94 @@
+//! Tests and filters written by users.
+
+use causalkin::Lagged;
+use causalkin::discovery::{DropReason, FilterTask, Survivor};
+use causalkin::prelude::*;
+
+use crate::support::*;
+
+pub struct Always(pub f64, pub f64);
+
+impl IndependenceTest for Always {
+    fn test(&self, x: &[f64], y: &[f64], z: &[&[f64]]) -> Result<Evidence> {
+        for column in z.iter().chain([&x, &y]) {
+            assert!(column.len() == x.len() && column.len() >= z.len() + 3);
+            assert!(column.iter().all(|value| value.is_finite()));
+        }
+        Ok(Evidence::new(self.0, self.1))
+    }
+}
+
+struct Keeps(Vec<Survivor>);
+
+impl LinkFilter for Keeps {
+    fn filter(&self, _: &FilterTask) -> Result<Vec<Survivor>> {
+        Ok(self.0.clone())
+    }
+}
+
+#[test]
+fn a_test_that_rejects_everything_leaves_an_empty_graph() {
+    let model = FPcmci::new().max_lag(2).test(Always(0.0, 1.0)).fit(&chain(500, 1)).unwrap();
+    assert!(model.links().is_empty());
+    let reasons: Vec<_> = model.dropped().iter().map(|dropped| dropped.reason).collect();
+    assert_eq!(
+        reasons,
+        [
+            DropReason::Independent,
+            DropReason::Independent,
+            DropReason::Independent,
+            DropReason::NoCandidates
+        ]
+    );
+}
+
+#[test]
+fn a_test_sees_only_the_filters_survivors_and_gives_their_numbers() {
+    let mut columns = columns_of(&chain(500, 1));
+    columns[1][50..60].fill(f64::NAN);
+    let model = FPcmci::new().max_lag(2).test(Always(7.0, 0.001)).fit(&numbered(columns)).unwrap();
+    assert_eq!(cross_links(&model), chain_links());
+    assert!(model.link("x3", 1, "x3").is_some());
+    assert!(
+        model
+            .links()
+            .iter()
+            .all(|link| link.strength == 7.0 && link.p_value == 0.001 && !link.signed)
+    );
+}
+
+#[test]
+fn a_test_can_be_chosen_at_run_time() {
+    let test: Box<dyn IndependenceTest> = Box::new(RobustParCorr);
+    assert_eq!(
+        cross_links(&FPcmci::new().max_lag(2).test(test).fit(&chain(500, 1)).unwrap()),
+        chain_links()
+    );
+}
+
+#[test]
+fn a_filters_survivors_are_tested_unless_they_bring_evidence() {
+    let real = Survivor::new(Lagged::new(0, 1), 1);
+    let unreal = Survivor::new(Lagged::new(3, 1), 0);
+    let vouched = Survivor::new(Lagged::new(3, 2), 2).with_evidence(Evidence::new(0.5, 0.001));
+    let own_pasts = (0..4).map(|variable| Survivor::new(Lagged::new(variable, 1), variable));
+    let method = FPcmci::new()
+        .max_lag(2)
+        .alpha(0.01)
+        .filter(Keeps(own_pasts.chain([real, unreal, vouched]).collect()));
+    let log = chain(500, 1);
+    assert_eq!(cross_links(&method.fit(&log).unwrap()), links(&[("x0", 1, "x1"), ("x3", 2, "x2")]));
+    assert_eq!(cross_links(&method.test(ParCorr).fit(&log).unwrap()), links(&[("x0", 1, "x1")]));
+}
+
+#[test]
+fn a_filter_cannot_invent_links() {
+    for (source, target) in [(Lagged::new(0, 9), 1), (Lagged::new(9, 1), 1), (Lagged::new(0, 1), 9)]
+    {
+        let result = FPcmci::new()
+            .max_lag(2)
+            .filter(Keeps(vec![Survivor::new(source, target)]))
+            .fit(&chain(100, 1));
+        assert!(matches!(result, Err(Error::InvalidLink { .. })));
+    }
+}

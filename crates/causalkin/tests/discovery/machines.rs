@@ -1,0 +1,101 @@
+//! Default F-PCMCI on logs that behave like a robot's.
+
+use std::collections::BTreeSet;
+
+use causalkin::prelude::*;
+use causalkin::scm::Warehouse;
+
+use crate::support::*;
+
+fn pairs(links: &Links) -> BTreeSet<(String, String)> {
+    links.iter().map(|(source, _, target)| (source.clone(), target.clone())).collect()
+}
+
+#[test]
+fn the_warehouse_keeps_the_person_and_drops_the_rest() {
+    let model = FPcmci::new().max_lag(2).fit(&Warehouse::new().simulate().unwrap()).unwrap();
+    assert!(cross_links(&model).is_superset(&links(&Warehouse::LINKS)), "{model}");
+    assert_eq!(pairs(&cross_links(&model)), pairs(&links(&Warehouse::LINKS)), "{model}");
+    let dropped: Vec<_> = model.dropped().iter().map(|dropped| dropped.variable.as_str()).collect();
+    assert_eq!(dropped, ["shelf_load", "shelf_temperature", "bystander_speed", "bystander_sway"]);
+    // Each new goal sets the distance back up just as the person has slowed down.
+    assert!(model.link("speed", 1, "goal_distance").unwrap().strength < 0.0);
+}
+
+#[test]
+fn the_warehouse_graph_does_not_hang_on_the_seed() {
+    let mut tally = Tally::default();
+    for seed in 1..21 {
+        let model =
+            FPcmci::new().max_lag(2).fit(&Warehouse::new().seed(seed).simulate().unwrap()).unwrap();
+        tally.add(&pairs(&cross_links(&model)), &pairs(&links(&Warehouse::LINKS)));
+    }
+    assert!(tally.f1() >= 0.95, "{tally:?}");
+}
+
+/// A cart on which force drives speed and speed drives position, read through smoothed sensors.
+fn cart(seed: u64) -> TimeSeries {
+    const ROWS: usize = 3_000;
+    let mut noise = Noise::new(seed);
+    let mut smooth =
+        |memory| standardised(&accumulated(&accumulated(&noise.white(ROWS), memory), memory));
+    let (force, wind) = (smooth(0.9), smooth(0.8));
+    let (mut speed, mut position) = (vec![0.0; ROWS], vec![0.0; ROWS]);
+    for row in 1..ROWS {
+        speed[row] = 0.98 * speed[row - 1] + force[row - 1] + 0.1 * wind[row - 1];
+        position[row] = position[row - 1] + (speed[row - 1] + speed[row]) / 2.0;
+    }
+    let mut sensed = |truth: Vec<f64>, error: f64| {
+        let noisy: Vec<_> = truth
+            .iter()
+            .zip(noise.white(ROWS))
+            .map(|(truth, noise)| truth + error * noise)
+            .collect();
+        noisy
+            .windows(5)
+            .map(|w| (w[0] + 3.0 * w[1] + 4.0 * w[2] + 3.0 * w[3] + w[4]) / 12.0)
+            .collect::<Vec<_>>()
+    };
+    let columns = [
+        ("force", sensed(force, 0.03)),
+        ("speed", sensed(speed, 0.3)),
+        ("position", sensed(position, 4.0)),
+    ];
+    TimeSeries::from_columns(columns).unwrap()
+}
+
+#[test]
+fn an_oversampled_chain_of_integrals_gives_its_direct_links() {
+    let truth = pairs(&links(&[("force", 1, "speed"), ("speed", 1, "position")]));
+    let mut tally = Tally::default();
+    for (seed, max_lag) in (0..12).zip([1, 2, 3].into_iter().cycle()) {
+        tally.add(
+            &pairs(&cross_links(&FPcmci::new().max_lag(max_lag).fit(&cart(seed)).unwrap())),
+            &truth,
+        );
+    }
+    assert!(tally.f1() >= 0.9, "{tally:?}");
+}
+
+#[test]
+fn a_follower_is_not_taken_for_the_cause_of_an_oscillator() {
+    let mut noise = Noise::new(1);
+    let (mut leader, mut follower) = (noise.white(2_000), noise.white(2_000));
+    for row in 2..2_000 {
+        leader[row] += 1.8 * leader[row - 1] - 0.9 * leader[row - 2];
+        follower[row] = 0.5 * follower[row - 1] + leader[row - 1] + 0.1 * follower[row];
+    }
+    let model = FPcmci::new().max_lag(2).fit(&numbered(vec![leader, follower])).unwrap();
+    assert_eq!(cross_links(&model), links(&[("x0", 1, "x1")]));
+    assert!(model.link("x0", 2, "x0").is_some());
+}
+
+#[test]
+fn a_mechanism_without_noise_gives_only_its_own_cause() {
+    let mut columns = columns_of(&chain(1_000, 1));
+    columns.push(
+        [&[0.0], &columns[3][..999]].concat().iter().map(|value| 2.0 * value + 1.0).collect(),
+    );
+    let model = FPcmci::new().max_lag(2).fit(&numbered(columns)).unwrap();
+    assert_eq!(cross_links(&model), &chain_links() | &links(&[("x3", 1, "x4")]));
+}

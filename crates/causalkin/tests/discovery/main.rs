@@ -1,0 +1,12 @@
+//! PCMCI and F-PCMCI as users call them, on simulated logs whose truth is known.
+
+mod accuracy;
+mod bad_input;
+mod extension;
+mod fast_paths;
+mod guest;
+mod knowledge;
+mod laws;
+mod machines;
+mod model;
+mod support;

@@ -1,0 +1,165 @@
+//! Seeded logs with known links, and scoring.
+
+use std::collections::BTreeSet;
+
+use causalkin::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::{StandardNormal, StudentT};
+
+pub type Links = BTreeSet<(String, usize, String)>;
+pub type Fit = fn(Pcmci, &TimeSeries) -> Result<CausalModel>;
+
+/// Both methods, from the same settings.
+pub const METHODS: [Fit; 2] =
+    [|pcmci, log| pcmci.fit(log), |pcmci, log| FPcmci::from(pcmci).fit(log)];
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub struct Noise(pub ChaCha8Rng);
+
+impl Noise {
+    pub fn new(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    pub fn white(&mut self, rows: usize) -> Vec<f64> {
+        (0..rows).map(|_| self.0.sample(StandardNormal)).collect()
+    }
+
+    pub fn spiky(&mut self, rows: usize) -> Vec<f64> {
+        (0..rows).map(|_| self.0.sample(StudentT::new(3.0).unwrap()) / 3_f64.sqrt()).collect()
+    }
+}
+
+/// `level = memory · level + push`, row by row.
+pub fn accumulated(pushes: &[f64], memory: f64) -> Vec<f64> {
+    let step = |level: &mut f64, push: &f64| {
+        *level = memory * *level + push;
+        Some(*level)
+    };
+    pushes.iter().scan(0.0, step).collect()
+}
+
+pub fn standardised(values: &[f64]) -> Vec<f64> {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let variance =
+        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64;
+    values.iter().map(|value| (value - mean) / variance.sqrt()).collect()
+}
+
+/// Columns named `x0`, `x1`, ….
+pub fn numbered(columns: Vec<Vec<f64>>) -> TimeSeries {
+    TimeSeries::from_columns(
+        columns.into_iter().enumerate().map(|(i, values)| (format!("x{i}"), values)),
+    )
+    .unwrap()
+}
+
+pub fn columns_of(log: &TimeSeries) -> Vec<Vec<f64>> {
+    log.columns().map(<[f64]>::to_vec).collect()
+}
+
+pub fn links(list: &[(&str, usize, &str)]) -> Links {
+    list.iter().map(|&(source, lag, target)| (source.into(), lag, target.into())).collect()
+}
+
+pub fn cross_links(model: &CausalModel) -> Links {
+    let cross = model.links().iter().filter(|link| !link.is_self_link());
+    cross.map(|link| (link.source.clone(), link.lag, link.target.clone())).collect()
+}
+
+/// `x0` raises `x1` after one step, `x1` lowers `x2` after two, and `x3` takes no part.
+pub fn chain(rows: usize, seed: u64) -> TimeSeries {
+    let mut noise = Noise::new(seed);
+    let mut columns: Vec<_> = (0..4).map(|_| noise.white(rows)).collect();
+    for row in 2..rows {
+        columns.iter_mut().for_each(|column| column[row] += 0.5 * column[row - 1]);
+        columns[1][row] += 0.6 * columns[0][row - 1];
+        columns[2][row] -= 0.6 * columns[1][row - 2];
+    }
+    numbered(columns)
+}
+
+pub fn chain_links() -> Links {
+    links(&[("x0", 1, "x1"), ("x1", 2, "x2")])
+}
+
+/// Random graphs on ten variables, of which the last `idle` take no part.
+pub struct Family {
+    pub rows: usize,
+    pub max_lag: usize,
+    pub idle: usize,
+    pub shapes: &'static [fn(f64) -> f64],
+    pub memory: std::ops::Range<f64>,
+    pub products: bool,
+    pub heavy_tails: bool,
+}
+
+pub const LINEAR: Family = Family {
+    rows: 1_000,
+    max_lag: 2,
+    idle: 3,
+    shapes: &[|x| x],
+    memory: 0.2..0.7,
+    products: false,
+    heavy_tails: false,
+};
+
+impl Family {
+    pub fn simulate(&self, seed: u64) -> (TimeSeries, Links) {
+        let mut noise = Noise::new(seed);
+        let (mut columns, mut truth) = (Vec::<Vec<f64>>::new(), Links::new());
+        for target in 0..10 {
+            let mut drive =
+                if self.heavy_tails { noise.spiky(self.rows) } else { noise.white(self.rows) };
+            let rng = &mut noise.0;
+            let mut unused: Vec<usize> = (0..target).filter(|_| target < 10 - self.idle).collect();
+            let mut cause = |rng: &mut ChaCha8Rng| {
+                let source = (!unused.is_empty())
+                    .then(|| unused.swap_remove(rng.random_range(0..unused.len())))?;
+                let lag = rng.random_range(1..=self.max_lag);
+                truth.insert((format!("x{source}"), lag, format!("x{target}")));
+                Some([&vec![0.0; lag], &columns[source][..]].concat())
+            };
+            for _ in 0..rng.random_range(1..3) {
+                let Some(values) = cause(rng) else { break };
+                let shape = self.shapes[rng.random_range(0..self.shapes.len())];
+                let size = rng.random_range(0.25..0.6) * if rng.random() { 1.0 } else { -1.0 };
+                drive
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(drive, value)| *drive += size * shape(value));
+            }
+            if self.products && (4..10 - self.idle).contains(&target) {
+                let factors = cause(rng).unwrap().into_iter().zip(cause(rng).unwrap());
+                drive.iter_mut().zip(factors).for_each(|(drive, (a, b))| *drive += 0.5 * a * b);
+            }
+            columns.push(standardised(&accumulated(&drive, rng.random_range(self.memory.clone()))));
+        }
+        (numbered(columns), truth)
+    }
+}
+
+/// Right, false and missed links, pooled over runs.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub right: usize,
+    pub wrong: usize,
+    pub missed: usize,
+}
+
+impl Tally {
+    pub fn add<T: Ord>(&mut self, found: &BTreeSet<T>, truth: &BTreeSet<T>) {
+        self.right += found.intersection(truth).count();
+        self.wrong += found.difference(truth).count();
+        self.missed += truth.difference(found).count();
+    }
+
+    pub fn f1(&self) -> f64 {
+        2.0 * self.right as f64 / (2 * self.right + self.wrong + self.missed) as f64
+    }
+}
