@@ -1,0 +1,90 @@
+"""causalkin's command line and its peers, behind one call."""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from generate import Array, Link
+
+
+@dataclass(frozen=True)
+class Fit:
+    links: set[Link]
+    seconds: float  # the fit alone, on data in memory
+    command_seconds: float = 0.0  # a whole run of the command line, reading included
+
+
+# Takes the data, the largest lag, and about how many seconds to spend on repeats.
+Method = Callable[[Array, int, float], Fit]
+
+
+def causalkin(binary: Path, method: str) -> Method:
+    def fit(data: Array, max_lag: int, patience: float) -> Fit:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "log.csv"
+            header = ",".join(f"x{i}" for i in range(data.shape[1]))
+            np.savetxt(path, data, "%.7g", ",", header=header, comments="")
+            command = [str(binary), "discover", str(path), "--json", "--method", method]
+            command += ["--max-lag", str(max_lag)]
+            start = time.perf_counter()
+            report = json.loads(subprocess.check_output(command))
+            whole = time.perf_counter() - start
+            repeats = min(int(patience / report["fit_seconds"]), 1000)
+            if repeats > 1:
+                report = json.loads(subprocess.check_output([*command, "--repeat", str(repeats)]))
+        links = {(int(k["source"][1:]), k["lag"], int(k["target"][1:])) for k in report["links"]}
+        return Fit(links, report["fit_seconds"], whole)
+
+    return fit
+
+
+def timed(run: Callable[[Array, int], set[Link]]) -> Method:
+    def fit(data: Array, max_lag: int, patience: float) -> Fit:
+        data = np.asfortranarray(data)
+        if patience > 0:
+            run(np.asfortranarray(data[:80, :2]), 1)
+        seconds: list[float] = []
+        while not seconds or sum(seconds) < patience:
+            start = time.perf_counter()
+            links = run(data, max_lag)
+            seconds.append(time.perf_counter() - start)
+        return Fit(links, statistics.median(seconds))
+
+    return fit
+
+
+@timed
+def tigramite(data: Array, max_lag: int) -> set[Link]:
+    from tigramite.data_processing import DataFrame
+    from tigramite.independence_tests.parcorr import ParCorr
+    from tigramite.pcmci import PCMCI
+
+    result = PCMCI(DataFrame(data), ParCorr()).run_pcmci(
+        tau_min=1, tau_max=max_lag, pc_alpha=0.05, alpha_level=0.05, fdr_method="fdr_bh"
+    )
+    return {(int(s), int(lag), int(t)) for s, t, lag in np.argwhere(result["graph"] == "-->")}
+
+
+@timed
+def antecedent(data: Array, max_lag: int) -> set[Link]:
+    from antecedent.discovery import PCMCI
+
+    columns = {f"x{i}": data[:, i] for i in range(data.shape[1])}
+    result = PCMCI(max_lag=max_lag, ci="parcorr").run(columns, threads=2)
+    return {(int(k.source[1:]), k.source_lag, int(k.target[1:])) for k in result.links}
+
+
+@timed
+def products(data: Array, max_lag: int) -> set[Link]:
+    """Not a method but its floor: centring, and the 2 * max_lag + 1 lagged products."""
+    centred = data - data.mean(axis=0)
+    depth = 2 * max_lag
+    for lag in range(depth + 1):
+        _ = centred[depth - lag : len(centred) - lag].T @ centred[depth:]
+    return set()
