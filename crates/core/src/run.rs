@@ -48,6 +48,8 @@ pub enum Stage {
     Conditions,
     /// Testing each link (MCI).
     Links,
+    /// Searching again on parts of the log.
+    Stability,
 }
 
 impl fmt::Display for Stage {
@@ -57,6 +59,7 @@ impl fmt::Display for Stage {
             Self::Filter => "filtering links",
             Self::Conditions => "choosing conditions",
             Self::Links => "testing links",
+            Self::Stability => "checking stability",
         })
     }
 }

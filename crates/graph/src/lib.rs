@@ -5,4 +5,4 @@ mod lagged;
 mod link;
 
 pub use lagged::LaggedGraph;
-pub use link::{Link, Mark, Pair};
+pub use link::{Link, Mark, Pair, Stability};

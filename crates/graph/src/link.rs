@@ -45,6 +45,30 @@ pub struct Link {
     /// Whether the sign of `strength` says which way the target moves. It does not if the target
     /// rises with the source in some conditions and falls in others, or if the test has no sign.
     pub signed: bool,
+    /// How often the link returns in parts of the log, if that was asked for.
+    #[serde(default)]
+    pub stability: Option<Stability>,
+}
+
+/// The shares of some parts of a log, from 0 to 1, in which a link is found again.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stability {
+    /// Over 14 halves of the log, each made of four of its eight consecutive blocks.
+    pub blocks: f64,
+    /// Over the three ways to take every third row as a target.
+    pub phases: f64,
+}
+
+impl fmt::Display for Stability {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "returns in {:.0}% of halves, {:.0}% of phases",
+            100.0 * self.blocks,
+            100.0 * self.phases
+        )
+    }
 }
 
 impl Link {
@@ -58,7 +82,17 @@ impl Link {
     ) -> Self {
         let mark = if lag == 0 { Mark::Unoriented } else { Mark::Directed };
         let (source, target) = (source.into(), target.into());
-        Self { source, lag, lag_seconds: None, target, mark, strength, p_value, signed: true }
+        Self {
+            source,
+            lag,
+            lag_seconds: None,
+            target,
+            mark,
+            strength,
+            p_value,
+            signed: true,
+            stability: None,
+        }
     }
 
     /// Whether the link joins a variable to its own past.
@@ -131,6 +165,9 @@ impl fmt::Display for Pair<'_> {
         let others: Vec<_> = others.map(|link| link.lag.to_string()).collect();
         if !others.is_empty() {
             write!(f, "; also at lag {}", others.join(", "))?;
+        }
+        if let Some(stability) = main.stability {
+            write!(f, "; {stability}")?;
         }
         write!(f, ")")
     }

@@ -164,9 +164,30 @@ impl Errors {
         out[errors.len()..rows.len()].fill(0.0);
     }
 
-    /// Fills `design` at `rows` with weights, and its spare column with the weighted errors.
+    /// Hands `visit` each block of the weighted intercept, columns of `terms`, and errors.
     #[inline(always)]
-    pub fn fill_weighted(&self, design: &mut Design, rows: &Range<usize>) {
+    pub fn for_each_block(
+        &self,
+        signals: &Signals,
+        terms: &[Term],
+        mut visit: impl FnMut(&Tile, Range<usize>),
+    ) -> Result<()> {
+        let mut design = Design::new(signals, terms);
+        for rows in signals.blocks() {
+            let rows = rows?;
+            vectorised(
+                #[inline(always)]
+                || {
+                    self.fill_weighted(&mut design, &rows);
+                    visit(&design.tile, rows);
+                },
+            );
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn fill_weighted(&self, design: &mut Design, rows: &Range<usize>) {
         let mut roots = [0.0; Tile::ROWS];
         let weighted = design.tile.column_mut(design.spare()).iter_mut();
         for ((root, weighted), &error) in

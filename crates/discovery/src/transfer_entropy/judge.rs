@@ -15,8 +15,8 @@ const ROWS_PER_COLUMN: f64 = 4.0;
 
 /// Adds, drops and swaps terms while the likelihood gained is above their price.
 pub(super) fn best_choice(pool: &Pool, rules: &Rules, errors: &Errors) -> Choice {
-    let room = errors.rows / ROWS_PER_COLUMN;
-    let free_rows = (errors.rows - pool.choice.width() as f64 - 3.0).max(0.0);
+    let room = pool.rows / ROWS_PER_COLUMN;
+    let free_rows = (pool.rows - pool.choice.width() as f64 - 3.0).max(0.0);
     // Rows stop counting where a line would be paid for by no more than a proxy explains.
     let tolerance = leaks::proxy(errors) / rules.thresholds.line_price();
     let judge =

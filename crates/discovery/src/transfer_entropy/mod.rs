@@ -15,16 +15,18 @@ mod scan;
 mod score;
 mod search;
 mod signals;
+mod stability;
 mod sweep;
 mod term;
 
 use causalkin_core::numerics::Moments;
 use causalkin_core::{Lagged, Result, Stage, Window};
 
-use self::admission::Verdict;
+use self::admission::{Tested, Verdict};
 use self::rules::Rules;
 use self::search::Search;
 use self::signals::Signals;
+pub(crate) use self::stability::stability;
 use crate::candidates::Status;
 use crate::{FilterTask, LinkFilter, Survivor, false_discoveries};
 
@@ -56,19 +58,14 @@ impl TransferEntropy {
 
 impl LinkFilter for TransferEntropy {
     fn filter(&self, task: &FilterTask) -> Result<Vec<Survivor>> {
-        let (window, run) = (task.window(), task.run());
-        let filled = signals::standardised(window, run)?;
-        let filled_window = Window::new(&filled, window.depth())?;
-        let signals = Signals::new(window, &filled, Moments::new(&filled_window, run)?, run)?;
-
-        // A longer log can afford a stricter level and lose next to nothing (Good's rule).
-        let strictness = (window.rows() as f64 / REFERENCE_ROWS).sqrt().max(1.0);
-        let level = task.alpha() / strictness;
-        let targets = filled.names().len();
-        let cost = (window.rows() * targets).saturating_mul(100 * targets * window.depth());
-        let of_target = |target| causes(&signals, task, target, level);
-        let verdicts = run.map(Some(Stage::Filter), targets, cost, of_target)?.concat();
-
+        let verdicts = for_each_target(task, Stage::Filter, |search, tested| {
+            let target = search.rules.target;
+            let mut verdicts = admission::verdicts(tested, target);
+            verdicts.retain(|verdict| {
+                task.sources(target, Status::Open).any(|open| open == verdict.source)
+            });
+            Ok(verdicts)
+        })?;
         let mut survivors = Vec::new();
         // Self-links are nearly always real, so they must not ease the bar for the others.
         for own in [true, false] {
@@ -84,7 +81,7 @@ impl LinkFilter for TransferEntropy {
                 tried,
             );
             for Verdict { source, target, mut evidence } in family {
-                evidence.p_value *= strictness;
+                evidence.p_value *= strictness(task);
                 if evidence.p_value <= task.alpha() {
                     survivors.push(Survivor::new(source, target).with_evidence(evidence));
                 }
@@ -94,19 +91,38 @@ impl LinkFilter for TransferEntropy {
     }
 }
 
-/// The open candidates that add to what is known of `target`, each tested given the others.
-fn causes(signals: &Signals, task: &FilterTask, target: usize, level: f64) -> Result<Vec<Verdict>> {
-    let open: Vec<_> = task.sources(target, Status::Open).collect();
-    if open.is_empty() || task.window().scale(target).is_constant() {
-        return Ok(Vec::new());
-    }
-    let rules =
-        Rules::new(signals, target, &open, &task.required(target).collect::<Vec<_>>(), level);
-    let tested = match rate_law::find(signals, &rules, level)? {
-        Some(tested) => tested,
-        None => Search::new(signals, rules)?.run()?,
-    };
-    let mut verdicts = admission::verdicts(&tested, target);
-    verdicts.retain(|verdict| open.binary_search(&verdict.source).is_ok());
-    Ok(verdicts)
+/// A longer log can afford a stricter level and lose next to nothing (Good's rule).
+fn strictness(task: &FilterTask) -> f64 {
+    (task.window().rows() as f64 / REFERENCE_ROWS).sqrt().max(1.0)
+}
+
+/// Finds the model of each target that has open candidates, and gathers what `read` takes from it.
+fn for_each_target<T: Send>(
+    task: &FilterTask,
+    stage: Stage,
+    read: impl Fn(&Search, &[Tested]) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
+    let (window, run) = (task.window(), task.run());
+    let filled = signals::standardised(window, run)?;
+    let filled_window = Window::new(&filled, window.depth())?;
+    let signals = &Signals::new(window, &filled, Moments::new(&filled_window, run)?, run)?;
+    let level = task.alpha() / strictness(task);
+    let targets = filled.names().len();
+    let cost = (window.rows() * targets).saturating_mul(100 * targets * window.depth());
+    let found = run.map(Some(stage), targets, cost, |target| {
+        let delayed = |source: &Lagged| source.lag > 0;
+        let open: Vec<_> = task.sources(target, Status::Open).filter(delayed).collect();
+        if open.is_empty() || window.scale(target).is_constant() {
+            return Ok(Vec::new());
+        }
+        let required: Vec<_> = task.required(target).collect();
+        let rules = Rules::new(signals, target, &open, &required, level);
+        if let Some((search, tested)) = rate_law::find(signals, &rules, level)? {
+            return read(&search, &tested);
+        }
+        let mut search = Search::new(signals, rules)?;
+        let tested = search.run()?;
+        read(&search, &tested)
+    })?;
+    Ok(found.into_iter().flatten().collect())
 }

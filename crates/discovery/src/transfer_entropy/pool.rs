@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use causalkin_core::Result;
-use causalkin_core::numerics::{add_gram, vectorised};
+use causalkin_core::numerics::add_gram;
 
 use super::curves::WIDTHS;
-use super::design::{self, Design};
+use super::design;
 use super::errors::{Errors, Model};
 use super::signals::Signals;
 use super::sweep::Sweep;
@@ -24,6 +24,7 @@ pub(super) struct Pool {
     pub starts: Vec<usize>,
     /// The lower triangle of the weighted products of the columns and the errors.
     products: Vec<f64>,
+    pub rows: f64,
     pub choice: Choice,
     /// Added to residual squares, so that an exact fit leaves nothing worth explaining.
     pub floor: f64,
@@ -62,20 +63,27 @@ impl Pool {
         errors: &Errors,
         nominees: &[Term],
     ) -> Result<Self> {
+        let offered = Self::offer(model, nominees);
+        let size = design::width(&offered) + 1;
+        let mut products = vec![0.0; size * size];
+        errors.for_each_block(signals, &offered, |tile, rows| {
+            let columns = tile.columns(0..rows.len());
+            add_gram(&columns, &columns, &mut products, size);
+        })?;
+        Ok(Self::from_products(offered, products, errors.rows, model))
+    }
+
+    /// The terms of a pool, in order, each shape at the finest grade asked for.
+    pub fn offer(model: &Model, nominees: &[Term]) -> Vec<Term> {
         let mut offered = [&model.terms, nominees].concat();
         offered.sort_unstable_by_key(|term| (term.shape, std::cmp::Reverse(term.grade)));
         offered.dedup_by_key(|term| term.shape);
+        offered
+    }
+
+    /// From the products over some `rows` of the offered columns and `model`'s errors.
+    pub fn from_products(offered: Vec<Term>, products: Vec<f64>, rows: f64, model: &Model) -> Self {
         let size = design::width(&offered) + 1;
-        let (mut design, mut products) = (Design::new(signals, &offered), vec![0.0; size * size]);
-        for rows in signals.blocks() {
-            let rows = rows?;
-            vectorised(
-                #[inline(always)]
-                || errors.fill_weighted(&mut design, &rows),
-            );
-            let columns = design.tile.columns(0..rows.len());
-            add_gram(&columns, &columns, &mut products, size);
-        }
         let grade = |offer: &Term| {
             model.terms.iter().find(|term| term.shape == offer.shape).map_or(0, |term| term.grade)
         };
@@ -83,9 +91,9 @@ impl Pool {
             sweep: Sweep::new(&products, size),
             grades: offered.iter().map(grade).collect(),
         };
-        let floor = ROUNDING * errors.rows.max(1.0) + RESOLUTION * products[size * size - 1];
+        let floor = ROUNDING * rows.max(1.0) + RESOLUTION * products[size * size - 1];
         let starts = (0..offered.len()).map(|slot| design::width(&offered[..slot])).collect();
-        let mut pool = Self { offered, starts, products, choice, floor };
+        let mut pool = Self { offered, starts, products, rows, choice, floor };
         // The response is the errors plus the old fit. Summing only the errors keeps the digits that
         // a smooth target would lose.
         let columns = pool.columns();
@@ -93,7 +101,7 @@ impl Pool {
         for (&column, &coefficient) in columns.iter().zip(&model.coefficients) {
             pool.choice.sweep.add_to_response(column, coefficient);
         }
-        Ok(pool)
+        pool
     }
 
     /// The chosen terms with their least-squares coefficients.

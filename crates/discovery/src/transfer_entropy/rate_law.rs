@@ -17,8 +17,12 @@ use super::term::{Shape, Term};
 /// A rate law leaves at most this share of the step unexplained.
 const UNEXPLAINED: f64 = 0.25;
 
-/// The tests of a first-order model of the target, if its steps are smooth and one explains them.
-pub(super) fn find(signals: &Signals, rules: &Rules, level: f64) -> Result<Option<Vec<Tested>>> {
+/// A first-order model of the target and its tests, if its steps are smooth and one explains them.
+pub(super) fn find<'a>(
+    signals: &'a Signals<'a>,
+    rules: &Rules,
+    level: f64,
+) -> Result<Option<(Search<'a>, Vec<Tested>)>> {
     let target = rules.target;
     let mut first_order = rules.clone();
     first_order.averages = false;
@@ -30,19 +34,18 @@ pub(super) fn find(signals: &Signals, rules: &Rules, level: f64) -> Result<Optio
     let tested = search.run()?;
     let causes = tested.iter().filter(|test| !test.term.shape.reads_only(target));
     let Some(main) = causes.max_by(|a, b| a.gain.total_cmp(&b.gain)) else { return Ok(None) };
-    // Fits between drifting signals overstate their evidence, so the main cause needs it three times over.
+    // Fits between drifting signals overstate their evidence, so ask for it three times over.
     let sure = main.p_value <= rules.thresholds.level(main.term.shape).powi(3);
     let pool = search.pool()?;
     if !sure || pool.residual_squares() > UNEXPLAINED * pool.own_past_squares(target) {
         return Ok(None);
     }
     // An effect of the target can also tell its rate, but adds nothing once the rate is known.
-    let retested = search.test_with(rate_term(signals, target))?;
+    let (retested, memory) = search.test_with(rate_term(signals, target))?;
     let adds = retested.iter().any(|test| test.term == main.term && test.p_value <= level);
     // Smoothing can hide that addition. Then only a plain integral is believed.
-    let integrates = search.errors.memory > SMOOTH
-        && step_left_by_lines(signals, target, &tested) <= UNEXPLAINED;
-    Ok((adds || integrates).then_some(tested))
+    let integrates = memory > SMOOTH && step_left_by_lines(signals, target, &tested) <= UNEXPLAINED;
+    Ok((adds || integrates).then_some((search, tested)))
 }
 
 /// The term that, with the target's last value, tells its rate.

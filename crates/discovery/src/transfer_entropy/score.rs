@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use causalkin_core::Result;
-use causalkin_core::numerics::{Tile, dot, vectorised};
+use causalkin_core::numerics::{Tile, dot};
 
-use super::design::{self, Design};
+use super::design;
 use super::errors::{Errors, SMOOTH};
 use super::pool::Contribution;
 use super::signals::Signals;
@@ -122,33 +122,25 @@ pub(super) fn scores(
     // Fitting slow columns to a random walk hides about this much of its memory.
     let memory =
         (errors.memory + HIDDEN_MEMORY * design::width(terms) as f64 / errors.rows).min(1.0);
-    let mut design = Design::new(signals, terms);
-    for rows in signals.blocks() {
-        let rows = rows?;
-        vectorised(
-            #[inline(always)]
-            || {
-                errors.fill_weighted(&mut design, &rows);
-                let (mut free, mut along) = ([1.0; Tile::ROWS], [0.0; Tile::ROWS]);
-                for direction in basis {
-                    design::combine(&design.tile, direction, &mut along[..rows.len()]);
-                    free.iter_mut().zip(&along).for_each(|(free, along)| *free -= along * along);
+    errors.for_each_block(
+        signals,
+        terms,
+        #[inline(always)]
+        |tile, rows| {
+            let (mut free, mut along) = ([1.0; Tile::ROWS], [0.0; Tile::ROWS]);
+            for direction in basis {
+                design::combine(tile, direction, &mut along[..rows.len()]);
+                free.iter_mut().zip(&along).for_each(|(free, along)| *free -= along * along);
+            }
+            let (weights, weighted_errors) = (tile.column(0), tile.column(design::width(terms)));
+            for (contribution, score) in contributions.iter().zip(&mut scores) {
+                design::combine(tile, &contribution.direction, &mut along[..rows.len()]);
+                score.add(&along, weighted_errors, &free, &rows, stretch);
+                if errors.memory > SMOOTH {
+                    score.add_whitened(&along[..rows.len()], weighted_errors, weights, memory);
                 }
-                for (contribution, score) in contributions.iter().zip(&mut scores) {
-                    design::combine(
-                        &design.tile,
-                        &contribution.direction,
-                        &mut along[..rows.len()],
-                    );
-                    score.add(&along, design.tile.column(design.spare()), &free, &rows, stretch);
-                    if errors.memory > SMOOTH {
-                        let (weighted, usable) =
-                            (design.tile.column(design.spare()), design.tile.column(0));
-                        score.add_whitened(&along[..rows.len()], weighted, usable, memory);
-                    }
-                }
-            },
-        );
-    }
+            }
+        },
+    )?;
     Ok(scores)
 }

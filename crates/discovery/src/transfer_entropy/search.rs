@@ -15,9 +15,9 @@ use super::{judge, leaks};
 const MAX_ROUNDS: usize = 24;
 
 pub(super) struct Search<'a> {
-    signals: &'a Signals<'a>,
-    rules: Rules,
-    model: Model,
+    pub signals: &'a Signals<'a>,
+    pub rules: Rules,
+    pub model: Model,
     pub errors: Errors,
 }
 
@@ -42,10 +42,8 @@ impl<'a> Search<'a> {
     pub fn run(&mut self) -> Result<Vec<Tested>> {
         let (mut seen, mut passed) = (Vec::new(), Vec::new());
         for _ in 0..MAX_ROUNDS {
-            let Self { signals, rules, model, errors } = self;
-            let nominees = Nominator { signals, rules, model, errors }.nominees()?;
-            let mut pool = Pool::new(signals, model, errors, &nominees)?;
-            pool.choice = judge::best_choice(&pool, rules, errors);
+            let mut pool = Pool::new(self.signals, &self.model, &self.errors, &self.nominees()?)?;
+            pool.choice = judge::best_choice(&pool, &self.rules, &self.errors);
             let chosen = pool.model();
             if !seen.contains(&chosen.terms) {
                 seen.push(chosen.terms.clone());
@@ -72,12 +70,21 @@ impl<'a> Search<'a> {
         Pool::new(self.signals, &self.model, &self.errors, &[])
     }
 
-    /// Adds `term` to the model whatever it earns, and tests all terms again.
-    pub fn test_with(&mut self, term: Term) -> Result<Vec<Tested>> {
-        let mut pool = Pool::new(self.signals, &self.model, &self.errors, &[term])?;
+    /// The tests of all terms, and the errors' memory, if `term` were added whatever it earns.
+    pub fn test_with(&mut self, term: Term) -> Result<(Vec<Tested>, f64)> {
+        let model = self.model.clone();
+        let mut pool = Pool::new(self.signals, &model, &self.errors, &[term])?;
         pool.set(term);
         let pool = self.refit(pool.model())?;
-        self.test(&pool)
+        let outcome = (self.test(&pool)?, self.errors.memory);
+        self.adopt(model)?;
+        Ok(outcome)
+    }
+
+    /// The terms that deserve an exact look, given the present model.
+    pub fn nominees(&self) -> Result<Vec<Term>> {
+        let Self { signals, rules, model, errors } = self;
+        Nominator { signals, rules, model, errors }.nominees()
     }
 
     fn test(&self, pool: &Pool) -> Result<Vec<Tested>> {

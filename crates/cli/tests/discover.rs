@@ -1,0 +1,100 @@
+//! `causalkin discover` as a user runs it.
+
+use std::process::{Command, Output};
+
+use causalkin::scm::Warehouse;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A folder that holds the warehouse's log as `log.csv`.
+fn folder() -> TempDir {
+    let log = Warehouse::new().simulate().unwrap();
+    let line = |row: usize| {
+        log.columns().map(|column| column[row].to_string()).collect::<Vec<_>>().join(",")
+    };
+    let lines: Vec<_> =
+        std::iter::once(log.names().join(",")).chain((0..log.rows()).map(line)).collect();
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("log.csv"), lines.join("\n")).unwrap();
+    folder
+}
+
+fn discover(folder: &TempDir, arguments: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_causalkin"));
+    command.current_dir(folder).arg("discover").args(arguments.split(' ')).output().unwrap()
+}
+
+fn json(folder: &TempDir, arguments: &str) -> Value {
+    let output = discover(folder, &format!("log.csv --json {arguments}"));
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn link<'a>(report: &'a Value, source: &str, target: &str) -> Option<&'a Value> {
+    report["links"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|link| link["source"] == source && link["target"] == target)
+}
+
+#[test]
+fn json_holds_links_notices_and_the_time() {
+    let folder = folder();
+    for method in ["fpcmci", "pcmci"] {
+        let report = json(
+            &folder,
+            &format!("--method {method} --max-lag 2 --alpha 0.01 --seed 3 --repeat 2"),
+        );
+        let link = link(&report, "risk", "speed").unwrap();
+        assert!(link["lag"] == 1 && link["mark"] == "-->");
+        assert!(
+            link["strength"].as_f64().unwrap() < 0.0 && link["p_value"].as_f64().unwrap() < 0.01
+        );
+        assert!(report["notices"].is_array() && report["fit_seconds"].as_f64().unwrap() > 0.0);
+    }
+}
+
+#[test]
+fn threads_do_not_change_the_links() {
+    let folder = folder();
+    assert_eq!(json(&folder, "--threads 1")["links"], json(&folder, "--threads 4")["links"]);
+}
+
+#[test]
+fn columns_and_roles_narrow_the_search() {
+    let report = json(&folder(), "--columns risk,speed --exogenous risk --test robust-parcorr");
+    assert_eq!(report["variables"], serde_json::json!(["risk", "speed"]));
+    assert!(link(&report, "risk", "speed").is_some() && link(&report, "speed", "risk").is_none());
+}
+
+#[test]
+fn people_get_sentences_and_pictures() {
+    let folder = folder();
+    let output = discover(&folder, "log.csv --dot graph.dot --svg graph.svg --svg-grid grid.svg");
+    assert!(String::from_utf8(output.stdout).unwrap().contains("risk lowers speed after 1 step"));
+    for (file, start) in [("graph.dot", "digraph"), ("graph.svg", "<svg"), ("grid.svg", "<svg")] {
+        let text = std::fs::read_to_string(folder.path().join(file)).unwrap();
+        assert!(text.contains(start) && text.contains("goal_distance"), "{file}");
+    }
+}
+
+#[test]
+fn errors_go_to_stderr_with_status_one() {
+    let folder = folder();
+    let failures = [
+        ("nowhere.csv", "nowhere.csv"),
+        ("log.csv --columns speed,sped", "sped"),
+        ("log.csv --alpha -1", "alpha"),
+        ("log.csv --max-lag 0", "max_lag"),
+        ("log.csv --repeat 0", "--repeat"),
+        ("log.csv --method magic", "magic"),
+        ("log.csv --svg no/such/folder.svg", "folder.svg"),
+        ("log.csv --svg log.csv", "log.csv"),
+    ];
+    for (arguments, cause) in failures {
+        let output = discover(&folder, arguments);
+        assert!(output.status.code() == Some(1) && output.stdout.is_empty(), "{arguments}");
+        assert!(String::from_utf8(output.stderr).unwrap().contains(cause), "{arguments}");
+    }
+}

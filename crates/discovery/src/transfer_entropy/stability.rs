@@ -1,0 +1,117 @@
+//! How often a link is chosen again in parts of the log.
+//!
+//! Products add, so the rows are summed once for each block and each phase. Every part is then a sum
+//! of those, and its search reads no rows.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use causalkin_core::numerics::{Tile, add_gram};
+use causalkin_core::{Lagged, Result, Stage};
+use causalkin_graph::Stability;
+
+use super::pool::Pool;
+use super::search::Search;
+use super::term::Term;
+use super::{design, for_each_target, judge};
+use crate::FilterTask;
+
+const BLOCKS: usize = 8;
+const PHASES: usize = 3;
+
+/// The stability of each of `links`, given as a source and a target, that the search can weigh.
+pub(crate) fn stability(
+    task: &FilterTask,
+    links: &[(Lagged, usize)],
+) -> Result<HashMap<(Lagged, usize), Stability>> {
+    let measured = for_each_target(task, Stage::Stability, |search, _| {
+        let target = search.rules.target;
+        let sources: Vec<_> = links
+            .iter()
+            .filter(|link| link.1 == target && link.0.lag > 0)
+            .map(|link| link.0)
+            .collect();
+        let mut rivals = search.nominees()?;
+        rivals.extend(sources.iter().map(|&source| Term::line(source)));
+        let cells = Cells::new(search, Pool::offer(&search.model, &rivals))?;
+        let by_half: Vec<_> =
+            halves().map(|blocks| cells.chosen(search, blocks.into_iter())).collect();
+        let by_phase: Vec<_> = (0..PHASES)
+            .map(|phase| cells.chosen(search, std::iter::once(BLOCKS + phase)))
+            .collect();
+        let of_source = |source: Lagged| {
+            let share = |parts: &[Vec<Lagged>]| {
+                parts.iter().filter(|part| part.contains(&source)).count() as f64
+                    / parts.len() as f64
+            };
+            let mut stability = Stability::default();
+            (stability.blocks, stability.phases) = (share(&by_half), share(&by_phase));
+            ((source, target), stability)
+        };
+        Ok(sources.into_iter().map(of_source).collect())
+    })?;
+    Ok(measured.into_iter().collect())
+}
+
+/// Seven ways to halve the blocks, such that any two blocks are parted equally often.
+fn halves() -> impl Iterator<Item = Vec<usize>> {
+    let half = |mask: usize, side: u32| {
+        (0..BLOCKS).filter(|block| (block & mask).count_ones() % 2 == side).collect()
+    };
+    (1..BLOCKS).flat_map(move |mask| [half(mask, 0), half(mask, 1)])
+}
+
+/// The products of some terms over each block, and then over each phase.
+struct Cells {
+    offered: Vec<Term>,
+    products: Vec<Vec<f64>>,
+}
+
+impl Cells {
+    fn new(search: &Search, offered: Vec<Term>) -> Result<Self> {
+        let size = design::width(&offered) + 1;
+        let block_rows = search.signals.values[0].len().div_ceil(BLOCKS);
+        let mut products = vec![vec![0.0; size * size]; BLOCKS + PHASES];
+        let mut add = |cell: usize, tile: &Tile, rows: Range<usize>| {
+            let columns = tile.columns(rows);
+            add_gram(&columns, &columns, &mut products[cell], size);
+        };
+        let mut thinned = Tile::new(size, Tile::ROWS);
+        search.errors.for_each_block(search.signals, &offered, |tile, rows| {
+            let place = |row: usize| row.clamp(rows.start, rows.end) - rows.start;
+            for block in rows.start / block_rows..rows.end.div_ceil(block_rows) {
+                add(block, tile, place(block * block_rows)..place((block + 1) * block_rows));
+            }
+            for first in 0..PHASES.min(rows.len()) {
+                for column in 0..size {
+                    let values = tile.column(column)[first..rows.len()].iter().step_by(PHASES);
+                    thinned
+                        .column_mut(column)
+                        .iter_mut()
+                        .zip(values)
+                        .for_each(|(out, value)| *out = *value);
+                }
+                add(
+                    BLOCKS + (rows.start + first) % PHASES,
+                    &thinned,
+                    0..(rows.len() - first).div_ceil(PHASES),
+                );
+            }
+        })?;
+        Ok(Self { offered, products })
+    }
+
+    /// The sources that earn their place on the rows of `cells` alone.
+    fn chosen(&self, search: &Search, cells: impl Iterator<Item = usize>) -> Vec<Lagged> {
+        let mut products = vec![0.0; self.products[0].len()];
+        for cell in cells {
+            products.iter_mut().zip(&self.products[cell]).for_each(|(sum, value)| *sum += value);
+        }
+        // The intercept's sum of squares is the weight of the rows.
+        let weight: f64 = self.products[..BLOCKS].iter().map(|products| products[0]).sum();
+        let rows = search.errors.rows * products[0] / weight.max(f64::MIN_POSITIVE);
+        let mut pool = Pool::from_products(self.offered.clone(), products, rows, &search.model);
+        pool.choice = judge::best_choice(&pool, &search.rules, &search.errors);
+        pool.model().terms.iter().flat_map(|term| term.shape.sources()).collect()
+    }
+}
