@@ -33,6 +33,10 @@ pub struct Discover {
     #[arg(long, value_name = "COL", value_delimiter = ',')]
     exogenous: Vec<String>,
 
+    /// Fit the columns as they are, without looking for faults first
+    #[arg(long)]
+    no_screening: bool,
+
     /// The seed for tests that draw random numbers [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -121,6 +125,7 @@ impl Discover {
 
     fn fit(&self, log: &TimeSeries) -> Result<(CausalModel, f64)> {
         let pcmci = Pcmci::new()
+            .screening(!self.no_screening)
             .set(self.test.map(Test::build), Pcmci::test)
             .set(self.max_lag, Pcmci::max_lag)
             .set(self.alpha, Pcmci::alpha)

@@ -21,6 +21,10 @@ pub struct Input {
     #[arg(long, value_name = "COL", help_heading = "Input")]
     episode: Option<String>,
 
+    /// A column that is an angle and wraps around; may be repeated
+    #[arg(long, value_name = "COL", value_delimiter = ',', help_heading = "Input")]
+    angle: Vec<String>,
+
     /// Resample to this many rows a second
     #[arg(long, value_name = "HZ", help_heading = "Input")]
     rate: Option<f64>,
@@ -44,7 +48,7 @@ impl Input {
             .set(self.max_age, LogReader::max_age)
             .set(self.decimal_comma, LogReader::decimal_comma)
             .set(threads, LogReader::threads);
-        reader.read(&self.file)
+        reader.read(&self.file)?.with_angles(&self.angle)
     }
 }
 

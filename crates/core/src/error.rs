@@ -117,7 +117,7 @@ fn transposed_hint(transposed: bool) -> &'static str {
     }
 }
 
-fn listing(names: &[String]) -> String {
+pub(crate) fn listing(names: &[String]) -> String {
     const SHOWN: usize = 100;
     let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
     match names.len() - shown.len() {

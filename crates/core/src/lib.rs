@@ -1,11 +1,12 @@
-//! What every part of causalkin shares: time series, errors and notices, the control of a long
-//! fit, and numerics.
+//! What every part of causalkin shares: time series, their screening, errors and notices, the
+//! control of a long fit, and numerics.
 
 mod error;
 mod notice;
 pub mod numerics;
 mod row_set;
 mod run;
+mod screening;
 mod series;
 mod timing;
 mod window;
@@ -13,6 +14,7 @@ mod window;
 pub use error::{Error, Result};
 pub use notice::{Notice, NoticeKind};
 pub use run::{CancelFlag, Control, Observer, Progress, Run, Stage};
+pub use screening::{Integral, Screened};
 pub use series::TimeSeries;
 pub use timing::seconds_per_tick;
 pub use window::{Lagged, Window};

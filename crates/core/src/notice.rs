@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Notice {
     /// The kind of finding, for programs.
     pub kind: NoticeKind,
-    /// The columns concerned.
+    /// The columns concerned. Those that a column was computed from come last.
     pub variables: Vec<String>,
     /// What was found and what was done, for people. It names the columns.
     pub message: String,
@@ -37,6 +37,34 @@ pub enum NoticeKind {
     Header,
     /// Part of a file could not be read, and the rest was used.
     Damaged,
+    /// A column has no value in most rows, and was set aside.
+    Empty,
+    /// A column has some missing values.
+    Missing,
+    /// A column never changes, and was set aside.
+    Constant,
+    /// A column repeats one to its left, perhaps in other units, and was set aside.
+    Copy,
+    /// A column is a weighted sum of columns to its left, and was set aside.
+    Collinear,
+    /// A column is a clock or a counter, and was set aside.
+    Clock,
+    /// A column is an exact running sum of others.
+    Integrator,
+    /// A sensor froze for a stretch of the log.
+    Stuck,
+    /// A sensor is slower than the log, and repeats each reading.
+    Held,
+    /// Lone readings lie absurdly far out, and count as missing.
+    Wild,
+    /// A column follows time.
+    Trend,
+    /// A column has a huge offset or an extreme scale.
+    Magnitude,
+    /// A column is an angle that wraps around.
+    Angle,
+    /// A column jumps back now and then, where new episodes may start.
+    Reset,
 }
 
 impl Notice {

@@ -27,6 +27,8 @@ pub struct TimeSeries {
     pub(crate) columns: Vec<Arc<Vec<f64>>>,
     /// The first row of each episode, rising from 0.
     pub(crate) starts: Vec<usize>,
+    /// The names that were declared as angles, some of which may since have been left out.
+    pub(crate) angles: Vec<String>,
     pub(crate) notices: Vec<Notice>,
     pub(crate) step_seconds: Option<f64>,
 }
@@ -43,7 +45,8 @@ impl TimeSeries {
             .into_iter()
             .map(|(name, values)| (name.into(), Arc::new(values.into())))
             .unzip();
-        Self { names, columns, starts: vec![0], notices: Vec::new(), step_seconds: None }.checked()
+        let (angles, notices) = Default::default();
+        Self { names, columns, starts: vec![0], angles, notices, step_seconds: None }.checked()
     }
 
     /// One episode from a matrix with a row for each time step and a column for each name.
@@ -106,6 +109,20 @@ impl TimeSeries {
         self
     }
 
+    /// Declares these columns as angles, so that screening removes their jumps by a full turn.
+    ///
+    /// They are read as radians, or as degrees if they reach beyond ±2π.
+    ///
+    /// # Errors
+    /// [`Error::UnknownVariable`], which lists the names that exist.
+    pub fn with_angles(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        for name in names {
+            self.index_of(name.as_ref())?;
+            self.angles.push(name.as_ref().to_owned());
+        }
+        Ok(self)
+    }
+
     /// Attaches notices, which every result from this log then carries.
     #[must_use]
     pub fn with_notices(mut self, notices: impl IntoIterator<Item = Notice>) -> Self {
@@ -131,6 +148,11 @@ impl TimeSeries {
     /// The variables' names, in column order.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// The names of the variables that were declared as angles, in column order.
+    pub fn angles(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().filter(|name| self.angles.contains(name)).map(String::as_str)
     }
 
     /// The number of time steps, over all episodes.

@@ -52,9 +52,21 @@ impl<'a> Window<'a> {
     /// The window of `series` in which lags up to `depth` can be read.
     ///
     /// # Errors
-    /// [`Error::TooFewRows`] below 10 such rows, and [`Error::TooLarge`] if
-    /// variables × (`depth` + 1) is above 16,384.
+    /// As [`Self::check_size`].
     pub fn new(series: &'a TimeSeries, depth: usize) -> Result<Self> {
+        Self::with_scales(series, depth, || series.columns().map(Scale::of).collect())
+    }
+
+    /// Checks that such a window can be made, without reading a value.
+    ///
+    /// # Errors
+    /// [`Error::TooFewRows`] if it would have fewer than 10 rows, and [`Error::TooLarge`] if
+    /// variables × (`depth` + 1) is above 16,384.
+    pub fn check_size(series: &TimeSeries, depth: usize) -> Result<()> {
+        Self::checked_ranges(series, depth).map(drop)
+    }
+
+    fn checked_ranges(series: &TimeSeries, depth: usize) -> Result<Vec<Range<usize>>> {
         let (variables, rows) = (series.names().len(), series.rows());
         let transposed = variables > rows;
         let ranges: Vec<_> = series
@@ -75,10 +87,19 @@ impl<'a> Window<'a> {
                 transposed,
             });
         }
-        let scales: Vec<_> = series.columns().map(Scale::of).collect();
+        Ok(ranges)
+    }
+
+    pub(crate) fn with_scales(
+        series: &'a TimeSeries,
+        depth: usize,
+        scales: impl FnOnce() -> Vec<Scale>,
+    ) -> Result<Self> {
+        let ranges = Self::checked_ranges(series, depth)?;
+        let scales = scales();
         let gaps = series.columns().zip(&scales);
         let gaps = gaps.map(|(column, scale)| scale.has_gaps().then(|| RowSet::missing(column)));
-        let (gaps, rows) = (gaps.collect(), RowSet::from_ranges(rows, &ranges));
+        let (gaps, rows) = (gaps.collect(), RowSet::from_ranges(series.rows(), &ranges));
         Ok(Self { series, depth, ranges, rows, scales, gaps })
     }
 

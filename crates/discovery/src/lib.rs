@@ -4,6 +4,7 @@ mod candidates;
 mod false_discoveries;
 mod filter;
 mod fpcmci;
+mod integrals;
 mod knowledge;
 mod model;
 mod pcmci;

@@ -53,7 +53,8 @@ impl CausalModel {
         self.matrices.max_lag
     }
 
-    /// The variables with no link to or from another one. They keep their self-links.
+    /// The variables with no link to or from another one. They keep their self-links, unless
+    /// screening set them aside.
     pub fn dropped(&self) -> &[Dropped] {
         &self.dropped
     }
@@ -158,7 +159,7 @@ pub struct Dropped {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DropReason {
-    /// Its values cannot be used.
+    /// It is constant, or screening set it aside and a notice says why.
     Unusable,
     /// The filter, or what the user ruled out, left no link to test.
     NoCandidates,

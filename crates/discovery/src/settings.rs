@@ -16,6 +16,7 @@ pub(crate) struct Settings {
     pub min_lag: usize,
     pub max_lag: usize,
     pub alpha: f64,
+    pub screening: bool,
     pub test: Option<Arc<dyn IndependenceTest>>,
     pub knowledge: Knowledge,
     pub control: Control,
@@ -24,7 +25,15 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (knowledge, control) = Default::default();
-        Self { min_lag: 1, max_lag: 1, alpha: 0.05, test: None, knowledge, control }
+        Self {
+            min_lag: 1,
+            max_lag: 1,
+            alpha: 0.05,
+            screening: true,
+            test: None,
+            knowledge,
+            control,
+        }
     }
 }
 
@@ -52,6 +61,7 @@ impl fmt::Debug for Settings {
             .field("min_lag", &self.min_lag)
             .field("max_lag", &self.max_lag)
             .field("alpha", &self.alpha)
+            .field("screening", &self.screening)
             .field("knowledge", &self.knowledge)
             .field("control", &self.control)
             .finish_non_exhaustive()
@@ -82,6 +92,14 @@ macro_rules! setters {
         #[must_use]
         pub fn alpha(mut self, alpha: f64) -> Self {
             self.$($field).+.alpha = alpha;
+            self
+        }
+
+        /// Whether faulty columns are found and handled first, as in
+        /// [`Screened`](causalkin_core::Screened). Default true.
+        #[must_use]
+        pub fn screening(mut self, screening: bool) -> Self {
+            self.$($field).+.screening = screening;
             self
         }
 

@@ -51,7 +51,8 @@ impl Subsampler {
         Self { rule: Rule::Entropy(tolerance), angles: Vec::new() }
     }
 
-    /// Averages these columns as angles in radians, so that a wrap does not spoil a block.
+    /// Averages these columns as angles in radians, so that a wrap does not spoil a block. The
+    /// angles that the log declares always are.
     #[must_use]
     pub fn angles(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { angles: names.into_iter().map(Into::into).collect(), ..self }
@@ -81,7 +82,8 @@ impl Subsampler {
 
     fn means(&self, log: &TimeSeries, step: usize) -> impl Iterator<Item = Vec<f64>> {
         log.names().iter().zip(log.columns()).map(move |(name, values)| {
-            let mean = if self.angles.contains(name) { mean_angle } else { mean };
+            let is_angle = self.angles.contains(name) || log.angles().any(|angle| angle == name);
+            let mean = if is_angle { mean_angle } else { mean };
             log.episodes().flat_map(|rows| values[rows].chunks_exact(step)).map(mean).collect()
         })
     }

@@ -40,6 +40,7 @@ struct Expected {
 
 fn method(params: &Params) -> Pcmci {
     let mut pcmci = Pcmci::new()
+        .screening(false)
         .min_lag(params.tau_min)
         .max_lag(params.tau_max)
         .alpha(params.alpha_level)

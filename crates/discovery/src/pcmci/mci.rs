@@ -6,7 +6,7 @@ use causalkin_core::{Lagged, Result, Stage};
 use super::pc1::{Parent, sources};
 use super::{Pcmci, Tester};
 use crate::candidates::{Candidate, Candidates, Status};
-use crate::false_discoveries;
+use crate::{false_discoveries, integrals};
 
 /// For each target, the evidence on each of its candidates, or `None` where rows were too few.
 pub(super) type Answers = Vec<Vec<Option<Evidence>>>;
@@ -26,7 +26,11 @@ impl Pcmci {
             let with_source_parents = |&link: &Candidate| {
                 let parents = strongest(link.source.variable, self.max_source_parents).iter();
                 let shifted = parents.map(|parent| parent.link.source.earlier(link.source.lag));
-                (link, shifted.filter(|node| !shared.contains(node)).collect())
+                let held = || shared.iter().chain([&link.source]);
+                let adds = |&node: &Lagged| {
+                    !shared.contains(&node) && !integrals::repeats(tester.integrals, node, held())
+                };
+                (link, shifted.filter(adds).collect())
             };
             tester.test(target, &shared, candidates[target].iter().map(with_source_parents))
         })?;

@@ -6,14 +6,14 @@ mod report;
 mod tester;
 
 use causalkin_ci_tests::{IndependenceTest, ParCorr};
-use causalkin_core::{Error, Result, Run, TimeSeries, Window};
+use causalkin_core::{Error, Integral, Result, Run, Screened, TimeSeries, Window};
 
 use self::pc1::Parent;
 use self::report::Findings;
 use self::tester::Tester;
 use crate::candidates::{Candidates, Status};
 use crate::settings::{Settings, check_level, setters};
-use crate::{CausalModel, FilterTask, LinkFilter};
+use crate::{CausalModel, FilterTask, LinkFilter, integrals};
 
 /// PCMCI: finds delayed links by testing each one given the likely parents of both its ends.
 ///
@@ -139,26 +139,41 @@ impl Pcmci {
         self.check()?;
         let Settings { min_lag, max_lag, alpha, .. } = self.settings;
         let run = &self.settings.control.start()?;
-        let window = &Window::new(log, if filter.is_some() { max_lag } else { 2 * max_lag })?;
+        let depth = if filter.is_some() { max_lag } else { 2 * max_lag };
+        Window::check_size(log, depth)?;
         let constraints = self.settings.knowledge.resolve(log, min_lag..=max_lag)?;
-        let mut candidates = constraints.candidates(|_| true);
+        let screened =
+            if self.settings.screening { Screened::new(log, run)? } else { Screened::skipped(log) };
+        let (window, exact) = (&screened.window(depth)?, screened.integrals());
+        let mut candidates = constraints.candidates(|variable| screened.in_use(variable));
+        let trusted = self.settings.test.is_none();
+        let exact_links = integrals::take_links(exact, &mut candidates, trusted);
         let findings = if let Some(filter) = filter {
             let task = FilterTask { window, candidates: &candidates, alpha, run };
-            candidates = task.narrowed(filter.filter(&task)?, self.settings.test.is_none())?;
+            candidates = task.narrowed(filter.filter(&task)?, trusted)?;
+            integrals::restore_links(exact_links, &mut candidates);
             if candidates.iter().flatten().any(|link| link.status == Status::Open) {
-                self.test_links(&Window::new(log, 2 * max_lag)?, &candidates, run)?
+                self.test_links(&screened.window(2 * max_lag)?, exact, &mut candidates, run)?
             } else {
                 Findings::known(&candidates)
             }
         } else {
-            self.test_links(window, &candidates, run)?
+            integrals::restore_links(exact_links, &mut candidates);
+            self.test_links(window, exact, &mut candidates, run)?
         };
         self.report(window, &constraints, &candidates, findings)
     }
 
-    fn test_links(&self, window: &Window, candidates: &Candidates, run: &Run) -> Result<Findings> {
+    fn test_links(
+        &self,
+        window: &Window,
+        integrals: &[Integral],
+        candidates: &mut Candidates,
+        run: &Run,
+    ) -> Result<Findings> {
         let test: &dyn IndependenceTest = self.settings.test.as_deref().unwrap_or(&ParCorr);
-        let tester = Tester { prepared: &*test.prepare(window, run)?, window, run };
+        let tester = Tester { prepared: &*test.prepare(window, run)?, window, integrals, run };
+        tester.keep_one_lag_of_integrals(candidates)?;
         let parents: Vec<Vec<Parent>> = self.choose_parents(&tester, candidates)?;
         let evidence = self.momentary_tests(&tester, candidates, &parents)?;
         Ok(Findings { parents, evidence })

@@ -1,12 +1,13 @@
 use causalkin_ci_tests::{Evidence, PreparedTest, Query};
-use causalkin_core::{Error, Lagged, Result, Run, Stage, Window};
+use causalkin_core::{Error, Integral, Lagged, Result, Run, Stage, Window};
 
-use crate::candidates::{Candidate, Candidates};
+use crate::candidates::{Candidate, Candidates, Status};
 
 /// Puts candidates to a test, skips those whose answer is known, and checks what comes back.
 pub(super) struct Tester<'a> {
     pub prepared: &'a dyn PreparedTest,
     pub window: &'a Window<'a>,
+    pub integrals: &'a [Integral],
     pub run: &'a Run,
 }
 
@@ -37,6 +38,32 @@ impl Tester<'_> {
             *answer = checked.map_err(|cause| query.failed(y, self.window, cause))?;
         }
         Ok(answers)
+    }
+
+    /// Leaves each target one open lag of each integral: the strongest, given the target's last
+    /// value. The other lags follow from that one and the integrand.
+    pub fn keep_one_lag_of_integrals(&self, candidates: &mut Candidates) -> Result<()> {
+        for integral in self.integrals {
+            let is_rival = |link: &Candidate| {
+                let Lagged { variable, lag } = link.source;
+                variable == integral.variable && lag > 0 && link.status == Status::Open
+            };
+            for (target, links) in candidates.iter_mut().enumerate() {
+                let rivals: Vec<_> = links.iter().copied().filter(is_rival).collect();
+                if rivals.len() > 1 {
+                    let strongest = self.strongest(target, &rivals)?;
+                    links.retain(|link| !is_rival(link) || Some(*link) == strongest);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn strongest(&self, target: usize, links: &[Candidate]) -> Result<Option<Candidate>> {
+        let alone = links.iter().map(|&link| (link, Vec::new()));
+        let answers = self.test(target, &[Lagged::new(target, 1)], alone)?;
+        let strengths = answers.iter().map(|answer| answer.map_or(0.0, |e| e.statistic.abs()));
+        Ok(strengths.zip(links).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, &link)| link))
     }
 
     /// Does `work` for each target, on threads if there are enough tests to repay them.

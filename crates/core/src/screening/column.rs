@@ -1,0 +1,115 @@
+//! One column on its way through screening.
+
+use std::sync::Arc;
+
+use super::sums::{finite, totals};
+use crate::error::listing;
+use crate::numerics::Scale;
+use crate::{Notice, NoticeKind};
+
+#[derive(Debug, Clone)]
+pub(super) struct Column {
+    pub values: Arc<Vec<f64>>,
+    pub scale: Scale,
+    /// The number of finite values, which the next three fields describe.
+    pub present: usize,
+    pub low: f64,
+    pub high: f64,
+    /// In the units of `scale`.
+    pub variance: f64,
+    pub in_use: bool,
+    pub findings: Vec<Finding>,
+}
+
+impl Column {
+    pub fn new(values: Arc<Vec<f64>>) -> Self {
+        let scale = Scale::of(&values);
+        let [present, squares, high, negated_low] = totals::<2, 4>(
+            [(&values[..], &values[..])],
+            #[inline(always)]
+            |value, _| {
+                let known = |of: f64| if finite(value) { of } else { f64::NEG_INFINITY };
+                let scaled = scale.apply(value);
+                [f64::from(finite(value)), scaled * scaled, known(value), known(-value)]
+            },
+        );
+        let (variance, low) = (squares / present.max(1.0), -negated_low);
+        let present = present as usize;
+        Self { values, scale, present, low, high, variance, in_use: true, findings: Vec::new() }
+    }
+
+    /// The scaled value in `row`, or NaN if it is missing.
+    pub fn at(&self, row: usize) -> f64 {
+        let value = self.values[row];
+        if finite(value) { self.scale.apply(value) } else { f64::NAN }
+    }
+
+    /// From the lowest value to the highest, in the units of `scale`.
+    pub fn scaled_range(&self) -> f64 {
+        self.scale.apply(self.high) - self.scale.apply(self.low)
+    }
+
+    /// Changes the values, which are copied first if the caller's log still shares them.
+    pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
+        change(Arc::make_mut(&mut self.values).as_mut_slice());
+        let findings = std::mem::take(&mut self.findings);
+        *self = Self { findings, ..Self::new(Arc::clone(&self.values)) };
+    }
+
+    pub fn note(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    pub fn has(&self, kind: NoticeKind) -> bool {
+        self.findings.iter().any(|finding| finding.kind == kind)
+    }
+
+    /// Takes the column out of the fit. What else was wrong with it no longer matters.
+    pub fn set_aside(&mut self, reason: Finding) {
+        self.in_use = false;
+        self.findings = vec![reason];
+    }
+}
+
+/// The indices of the columns that have not been set aside.
+pub(super) fn in_use(columns: &[Column]) -> Vec<usize> {
+    (0..columns.len()).filter(|&index| columns[index].in_use).collect()
+}
+
+/// What was found in a column and what was done.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Finding {
+    kind: NoticeKind,
+    /// Reads after the column's name and a colon. `{}` stands for the names of `others`.
+    text: String,
+    others: Vec<usize>,
+}
+
+impl Finding {
+    pub fn new(kind: NoticeKind, text: impl Into<String>) -> Self {
+        Self { kind, text: text.into(), others: Vec::new() }
+    }
+
+    pub fn involving(self, others: Vec<usize>) -> Self {
+        Self { others, ..self }
+    }
+
+    pub fn notice(&self, columns: &[usize], names: &[String]) -> Notice {
+        let [own, others] = [columns, &self.others]
+            .map(|indices| indices.iter().map(|&index| names[index].clone()).collect::<Vec<_>>());
+        let message = format!("{}: {}", listing(&own), self.text.replace("{}", &listing(&others)));
+        Notice::new(self.kind, [own, others].concat(), message)
+    }
+}
+
+/// Names the first few of `rows` in a message.
+pub(super) fn row_list(rows: &[usize]) -> String {
+    const SHOWN: usize = 20;
+    let shown: Vec<_> = rows.iter().take(SHOWN).map(usize::to_string).collect();
+    let rest = match rows.len() - shown.len() {
+        0 => String::new(),
+        rest => format!(" and {rest} more"),
+    };
+    let plural = if rows.len() == 1 { "" } else { "s" };
+    format!("row{plural} {}{rest} (counting from 0)", shown.join(", "))
+}

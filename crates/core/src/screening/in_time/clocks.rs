@@ -1,0 +1,95 @@
+//! Clocks and counters: columns that advance at a pace which nothing in the log affects.
+//!
+//! An odometer also only rises. But its pace drifts, or follows another column.
+
+use super::steps::Steps;
+use super::{Log, angles};
+use crate::NoticeKind;
+use crate::screening::column::Finding;
+use crate::screening::sums::{Line, mean_and_variance, quantile};
+
+/// The fewest advances that show a pace.
+const TICKS: usize = 8;
+/// The steps that are examined, from the start of the log.
+const EXAMINED: usize = 100_000;
+/// The pace is compared over stretches of this many steps.
+const STRETCH: usize = 8;
+/// Independent jitter gives the sums over stretches 1 times the variance that their steps have.
+const PERSISTENT: f64 = 1.6;
+/// A column sets the pace if it correlates with the steps by this many standard errors.
+const DRIVEN: f64 = 5.5;
+
+pub(super) fn check(log: &mut Log, index: usize, is_angle: bool) {
+    let Some(direction) = direction(&log.steps[index]).filter(|_| !is_angle) else { return };
+    let Some(pace) = advances(log, index, direction) else { return };
+    if is_even(&pace) || (direction > 0.0 && keeps_time(log, index, &pace)) {
+        let text = "a clock or a counter; set aside. Name a clock as the time column, and no lag \
+                    will cross its gaps";
+        log.columns[index].set_aside(Finding::new(NoticeKind::Clock, text));
+    }
+}
+
+/// 1 if the column nearly always rises, and -1 if it nearly always falls.
+fn direction(steps: &Steps) -> Option<f64> {
+    let (more, fewer) = (steps.rises.max(steps.falls), steps.rises.min(steps.falls));
+    (more >= TICKS as f64 && more >= 1.9 * fewer).then(|| (steps.rises - steps.falls).signum())
+}
+
+/// The steps other than restarts, with the extremes that lost rows cause clipped. `None` if the
+/// column often slips back.
+fn advances(log: &Log, index: usize, direction: f64) -> Option<Vec<f64>> {
+    let moves = log.moves(index).take(EXAMINED);
+    let mut pace: Vec<_> = moves.map(|(_, step)| direction * step).collect();
+    let mut forward: Vec<_> = pace.iter().copied().filter(|&step| step > 0.0).collect();
+    let (usual, longest) = (quantile(&mut forward, 0.5), quantile(&mut forward, 0.98));
+    let restart = f64::min(5.0 * usual, 0.6 * log.columns[index].scaled_range());
+    pace.retain(|&step| step > -restart);
+    let slips = pace.iter().filter(|&&step| step < 0.0).count();
+    let shortest = quantile(&mut pace.clone(), 0.02);
+    pace.iter_mut().for_each(|step| *step = step.max(shortest).min(longest));
+    (forward.len() >= TICKS && 20 * slips <= forward.len()).then_some(pace)
+}
+
+fn is_even(pace: &[f64]) -> bool {
+    let (mean, variance) = mean_and_variance(pace.iter().copied());
+    variance <= 1e-12 * mean * mean
+}
+
+/// Whether a rising column with uneven steps is a clock all the same.
+fn keeps_time(log: &Log, index: usize, pace: &[f64]) -> bool {
+    let (column, steps) = (&log.columns[index], &log.steps[index]);
+    // The years 2001 to 2039, in seconds or their thousandths, millionths or billionths.
+    let is_epoch = |unit: &f64| column.low >= 1e9 * unit && column.high <= 2.2e9 * unit;
+    let seldom = 10.0 * steps.rises < steps.count;
+    let steady = if seldom { counts_seconds(log, index) } else { !persists(pace) };
+    (steady || [1.0, 1e3, 1e6, 1e9].iter().any(is_epoch))
+        && angles::wrapping_period(log, index).is_none()
+        && !log.others(index).any(|other| sets_pace(log, other, index))
+}
+
+/// Whether the column goes up by 1 at even intervals, unlike a staircase of commands.
+fn counts_seconds(log: &Log, index: usize) -> bool {
+    let values = &log.columns[index].values;
+    let ticks: Vec<_> = log.moves(index).filter(|m| m.1 > 0.0).map(|(row, _)| row).collect();
+    let (wait, variance) = mean_and_variance(ticks.windows(2).map(|at| (at[1] - at[0]) as f64));
+    ticks.len() >= 2 * TICKS
+        && variance <= (0.2 * wait).powi(2)
+        && ticks.iter().all(|&row| values[row] - values[row - 1] == 1.0)
+}
+
+/// Whether long steps follow long ones, as they do for anything with inertia.
+fn persists(pace: &[f64]) -> bool {
+    let (_, of_steps) = mean_and_variance(pace.iter().copied());
+    let (_, of_stretches) = mean_and_variance(pace.windows(STRETCH).map(|w| w.iter().sum()));
+    pace.len() < 4 * STRETCH || of_stretches > PERSISTENT * STRETCH as f64 * of_steps
+}
+
+fn sets_pace(log: &Log, other: usize, index: usize) -> bool {
+    let moves: Vec<_> = log.moves(index).filter(|m| m.1 >= 0.0).take(1_000).collect();
+    let follows = |lag: usize| {
+        let cause = |row: usize| log.columns[other].at(row.saturating_sub(lag));
+        let line = Line::through(moves.iter().map(|&(row, step)| (cause(row), step)));
+        line.explained * line.points > DRIVEN.powi(2)
+    };
+    direction(&log.steps[other]).is_none() && (0..=3).any(follows)
+}

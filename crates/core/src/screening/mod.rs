@@ -1,0 +1,103 @@
+//! Finds and handles faulty columns before a fit. `docs/screening.md` lists the rules.
+//!
+//! A sound log pays for a few vectorised passes and some small samples. Those decide whether a
+//! costlier check has to run.
+
+mod any_order;
+mod column;
+mod in_time;
+mod rows;
+mod sums;
+
+use std::sync::Arc;
+
+use self::column::Column;
+pub use self::in_time::Integral;
+use crate::numerics::Scale;
+use crate::{Notice, Result, Run, TimeSeries, Window};
+
+/// A log made fit for a method: faulty values masked, useless columns set aside, and a notice for
+/// each finding.
+///
+/// Every method screens its input unless told not to, so you need this only to look at the findings
+/// without a fit, or in a method of your own.
+///
+/// ```
+/// # use causalkin_core::{Control, NoticeKind, Screened, TimeSeries};
+/// let speed: Vec<f64> = (0..100).map(|row| f64::from(row * row).sin()).collect();
+/// let log = TimeSeries::from_columns([("speed", speed), ("volts", vec![24.0; 100])])?;
+///
+/// let screened = Screened::new(&log, &Control::default().start()?)?;
+/// assert!(screened.in_use(0) && !screened.in_use(1));
+/// assert_eq!(screened.series().notices()[0].kind, NoticeKind::Constant);
+/// # Ok::<(), causalkin_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Screened {
+    series: TimeSeries,
+    scales: Vec<Scale>,
+    set_aside: Vec<usize>,
+    integrals: Vec<Integral>,
+}
+
+impl Screened {
+    /// Screens `log`. Only the columns whose values change are copied.
+    ///
+    /// # Errors
+    /// If the run is cancelled or out of time.
+    pub fn new(log: &TimeSeries, run: &Run) -> Result<Self> {
+        let (mut columns, integrals) = in_time::screen(log, run)?;
+        let mut series = log.clone().with_notices(notices(log.names(), &columns));
+        let set_aside: Vec<_> = (0..columns.len()).filter(|&at| !columns[at].in_use).collect();
+        if !set_aside.is_empty() {
+            let blank = Column::new(Arc::new(vec![0.0; log.rows()]));
+            set_aside.iter().for_each(|&at| columns[at] = blank.clone());
+        }
+        let scales = columns.iter().map(|column| column.scale).collect();
+        series.columns = columns.into_iter().map(|column| column.values).collect();
+        Ok(Self { series, scales, set_aside, integrals })
+    }
+
+    /// `log` as it is, for a fit with screening switched off.
+    pub fn skipped(log: &TimeSeries) -> Self {
+        let scales = log.columns().map(Scale::of).collect();
+        Self { series: log.clone(), scales, set_aside: Vec::new(), integrals: Vec::new() }
+    }
+
+    /// The cleaned log, with the notices. A column that was set aside keeps its place and holds 0.
+    pub fn series(&self) -> &TimeSeries {
+        &self.series
+    }
+
+    /// As [`Window::new`] on [`Self::series`], without another pass over the values.
+    ///
+    /// # Errors
+    /// As [`Window::check_size`].
+    pub fn window(&self, depth: usize) -> Result<Window<'_>> {
+        Window::with_scales(&self.series, depth, || self.scales.clone())
+    }
+
+    /// Whether the column at this index takes part in a fit, or else was set aside.
+    pub fn in_use(&self, variable: usize) -> bool {
+        self.set_aside.binary_search(&variable).is_err()
+    }
+
+    /// The columns that follow exactly from their own last value and other columns.
+    pub fn integrals(&self) -> &[Integral] {
+        &self.integrals
+    }
+}
+
+/// One notice for each finding, naming all the columns that it was made on.
+fn notices(names: &[String], columns: &[Column]) -> Vec<Notice> {
+    let mut groups: Vec<(_, Vec<usize>)> = Vec::new();
+    for (index, column) in columns.iter().enumerate() {
+        for finding in &column.findings {
+            match groups.iter_mut().find(|(known, _)| *known == finding) {
+                Some((_, members)) => members.push(index),
+                None => groups.push((finding, vec![index])),
+            }
+        }
+    }
+    groups.into_iter().map(|(finding, members)| finding.notice(&members, names)).collect()
+}
