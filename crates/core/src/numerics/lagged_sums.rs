@@ -49,34 +49,39 @@ fn mirror(matrix: &mut [f64], size: usize) {
 fn add_against_lag_zero(window: &Window, run: &Run, sums: &mut [f64], size: usize) -> Result<()> {
     let (lags, ranges) = (window.depth() + 1, window.ranges());
     let (width, span) = (size / lags, ranges[0].start..ranges[ranges.len() - 1].end);
+    // A constant is 0 once centred, and so are its sums. The last index is the intercept.
+    let varying = (0..width - 1).filter(|&variable| !window.scale(variable).is_constant());
+    let live: Vec<_> = varying.chain([width - 1]).collect();
     // Each piece of rows holds `size × width` sums, which together must not outgrow the input.
     let pieces = (span.len() / size.max(2 * Tile::ROWS)).clamp(1, MAX_PIECES);
     let piece_rows = span.len().div_ceil(pieces);
     // With few pieces and many variables, the lags are shared out too.
     let lag_step = if width > 64 { 1 } else { lags };
     let groups = lags / lag_step;
-    let cost = span.len().saturating_mul(size * width);
+    let cost = span.len().saturating_mul(lags * live.len() * live.len());
     let parts = run.map(Some(Stage::Moments), pieces * groups, cost, |part| {
         let (start, lag) = (span.start + part / groups * piece_rows, part % groups * lag_step);
-        piece_sums(window, run, start..span.end.min(start + piece_rows), lag..lag + lag_step)
+        piece_sums(window, run, &live, start..span.end.min(start + piece_rows), lag..lag + lag_step)
     })?;
     for (part, values) in parts.iter().enumerate() {
-        let rows = sums[part % groups * lag_step * width * size..].chunks_mut(size);
-        for (row, values) in rows.zip(values.chunks(width)) {
-            row.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        for (place, values) in values.chunks(live.len()).enumerate() {
+            let lag = part % groups * lag_step + place / live.len();
+            let row = &mut sums[(lag * width + live[place % live.len()]) * size..];
+            live.iter().zip(values).for_each(|(&variable, value)| row[variable] += value);
         }
     }
     Ok(())
 }
 
-/// The blocks `P(lag, 0)` over some rows, one below the other.
+/// The blocks `P(lag, 0)` of the `live` variables over some rows, one below the other.
 fn piece_sums(
     window: &Window,
     run: &Run,
+    live: &[usize],
     rows: Range<usize>,
     lags: Range<usize>,
 ) -> Result<Vec<f64>> {
-    let (variables, depth) = (window.series().names().len(), window.depth());
+    let (variables, depth) = (live.len() - 1, window.depth());
     let width = variables + 1;
     let mut sums = vec![0.0; lags.len() * width * width];
     let mut history = Tile::new(width, Tile::ROWS + depth);
@@ -89,9 +94,9 @@ fn piece_sums(
         vectorised(
             #[inline(always)]
             || {
-                for (variable, column) in window.series().columns().enumerate() {
-                    let values = &column[start - depth..start + count];
-                    window.scale(variable).apply_all(values, history.column_mut(variable));
+                for (place, &variable) in live[..variables].iter().enumerate() {
+                    let values = &window.series().columns[variable][start - depth..start + count];
+                    window.scale(variable).apply_all(values, history.column_mut(place));
                 }
                 for variable in 0..width {
                     let values = history.column(variable)[depth..].iter().zip(&inside);
