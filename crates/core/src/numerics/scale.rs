@@ -68,6 +68,12 @@ impl Scale {
         if value.abs() < f64::INFINITY { value * self.factor - self.centre } else { 0.0 }
     }
 
+    /// `a − b` in scaled units. It is not finite if either is missing.
+    #[inline(always)]
+    pub(crate) fn difference(self, a: f64, b: f64) -> f64 {
+        a * self.factor - b * self.factor
+    }
+
     /// Writes [`Self::apply`] of each of `values` to `out`.
     #[inline(always)]
     pub fn apply_all(self, values: &[f64], out: &mut [f64]) {

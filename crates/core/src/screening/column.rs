@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::sums::{finite, totals};
+use super::sums::{finite, one_if, totals};
 use crate::error::listing;
 use crate::numerics::Scale;
 use crate::{Notice, NoticeKind};
@@ -30,7 +30,7 @@ impl Column {
             |value, _| {
                 let known = |of: f64| if finite(value) { of } else { f64::NEG_INFINITY };
                 let scaled = scale.apply(value);
-                [f64::from(finite(value)), scaled * scaled, known(value), known(-value)]
+                [one_if(finite(value)), scaled * scaled, known(value), known(-value)]
             },
         );
         let (variance, low) = (squares / present.max(1.0), -negated_low);

@@ -2,13 +2,20 @@
 
 use crate::numerics::vectorised;
 
-/// Independent running results, so that the compiler can use vector instructions.
-const LANES: usize = 8;
+/// Independent running results, so that the compiler can use vector instructions. With more, the
+/// widest totals no longer fit the registers of AVX2.
+const LANES: usize = 4;
 
 /// As `f64::is_finite`, in a form that vectorises.
 #[inline(always)]
 pub(super) fn finite(value: f64) -> bool {
     value.abs() < f64::INFINITY
+}
+
+/// 1 or 0, in a form that vectorises.
+#[inline(always)]
+pub(super) fn one_if(condition: bool) -> f64 {
+    if condition { 1.0 } else { 0.0 }
 }
 
 /// Over equally long pairs of slices, the sums of the first `SUMS` of `terms` and the largest of

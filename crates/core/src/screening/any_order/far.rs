@@ -21,11 +21,7 @@ pub(in crate::screening) struct Bulk {
 }
 
 impl Bulk {
-    pub fn of(values: &[f64]) -> Self {
-        Self::from_sample(values, 1_001)
-    }
-
-    fn from_sample(values: &[f64], size: usize) -> Self {
+    pub fn from_sample(values: &[f64], size: usize) -> Self {
         let mut sample = Vec::with_capacity(size);
         sample.extend(scattered(values.len(), size).map(|row| values[row]).filter(|&v| finite(v)));
         let median = quantile(&mut sample, 0.5);
@@ -51,7 +47,7 @@ pub(in crate::screening) fn far_rows(column: &Column) -> Option<(Bulk, Vec<usize
     if Bulk::from_sample(values, 15).farthest(column) < APART / 5.0 {
         return None;
     }
-    let bulk = Some(Bulk::of(values))
+    let bulk = Some(Bulk::from_sample(values, 1_001))
         .filter(|bulk| bulk.deviation > 0.0 && bulk.farthest(column) > APART)?;
     let distance = |row: usize| bulk.distance(values[row]);
     let mut rows: Vec<_> =

@@ -78,8 +78,10 @@ impl Turns {
     /// Noise and commands cross a range in one step too, but not as if by an ordinary step.
     fn look_like_an_angle(&self) -> bool {
         let ordinary = self.others.iter().copied().fold(0.0, f64::max);
+        // One or two crossings are convincing only in a signal that turns slowly.
+        let small = if self.wraps.len() < 5 { 0.1 } else { 0.25 };
         self.others.len() >= 20
-            && share_below(&self.others, 0.25) >= 0.8
+            && share_below(&self.others, small) >= 0.8
             && share_below(&self.wraps, f64::min(1.5 * ordinary, 0.25)) >= 0.6
     }
 

@@ -6,12 +6,13 @@ use std::ops::Range;
 
 use super::Log;
 use crate::NoticeKind;
-use crate::screening::column::{Finding, row_list};
+use crate::screening::column::{Column, Finding, row_list};
 use crate::screening::sums::{finite, quantile};
 
 /// The shortest freeze, in rows.
 const FREEZE: usize = 20;
-/// A signal is noisy if its mean step is this share of its standard deviation. It cannot rest.
+/// A signal is noisy, and so cannot rest, if its mean step is this share of its standard deviation
+/// and this share of its steps turn back.
 const NOISY: f64 = 0.25;
 /// The rows beside a freeze that show how the signal moves.
 const BESIDE: usize = 10;
@@ -57,8 +58,8 @@ fn hold_rows(log: &Log, index: usize) -> Option<f64> {
     let regular = 3 * lengths.iter().filter(on_beat).count() >= 2 * lengths.len();
     levels.sort_unstable_by(f64::total_cmp);
     levels.dedup();
-    // A few long, even steps are a schedule of commands.
-    let frequent = lengths.len() >= if usual <= 32.0 { 10 } else { 50 };
+    // A few short runs are even by chance, and a few long ones are a schedule of commands.
+    let frequent = lengths.len() >= if (5.0..=32.0).contains(&usual) { 10 } else { 30 };
     (regular && frequent && levels.len() >= 6).then_some(usual)
 }
 
@@ -71,16 +72,19 @@ fn check_stuck(log: &mut Log, index: usize, long: &[Range<usize>]) {
         return;
     }
     let mean_move = steps.mean_size * steps.count / moves;
-    let noisy = mean_move > NOISY * column.variance.sqrt();
+    let noisy = mean_move > NOISY * column.variance.sqrt() && reversals(log, index) > NOISY * moves;
     let is_limit =
         |run: &Range<usize>| [0.0, column.low, column.high].contains(&column.values[run.start]);
     let is_stuck = |run: &&Range<usize>| {
         let by_chance = steps.count * repeat_rate.powf(run.len() as f64) > 1e-9;
         let rests = match (is_limit(run), noisy) {
-            (true, true) => returns_to(log, index, column.values[run.start]),
+            (true, true) => returns_to(log, index, run),
             (true, false) => true,
             (false, true) => false,
-            (false, false) => log.others(index).any(|other| stops_too(log, other, run)),
+            // A set point holds again and again.
+            (false, false) => {
+                long.len() > 2 || log.others(index).any(|other| stops_too(log, other, run))
+            }
         };
         !by_chance && is_abrupt(log, index, run, mean_move) && !rests
     };
@@ -90,6 +94,11 @@ fn check_stuck(log: &mut Log, index: usize, long: &[Range<usize>]) {
         let sure = noisy && !stuck.iter().any(is_limit) && 2 * rows < column.present;
         report_stuck(log, index, &stuck, sure);
     }
+}
+
+fn reversals(log: &Log, index: usize) -> f64 {
+    let rises = log.moves(index).filter(|&(_, step)| step != 0.0).map(|(_, step)| step > 0.0);
+    rises.clone().zip(rises.skip(1)).filter(|(before, after)| before != after).count() as f64
 }
 
 fn report_stuck(log: &mut Log, index: usize, stuck: &[Range<usize>], mask: bool) {
@@ -117,11 +126,14 @@ fn is_abrupt(log: &Log, index: usize, run: &Range<usize>, mean_move: f64) -> boo
         || lively(run.end + 1..column.values.len().min(run.end + 1 + BESIDE))
 }
 
-/// Whether the column comes to `level` again and again, as to a rest or an end stop.
-fn returns_to(log: &Log, index: usize, level: f64) -> bool {
-    let values = &log.columns[index].values;
-    runs(values, &log.episodes).filter(|run| run.len() > 1 && values[run.start] == level).count()
-        > 1
+/// Whether the column stays at the level of `run` at another time too, as at a rest or an end stop.
+fn returns_to(log: &Log, index: usize, run: &Range<usize>) -> bool {
+    let Column { values, low, high, .. } = &log.columns[index];
+    let level = values[run.start];
+    // A coarse sensor dwells briefly on every level inside its range.
+    let shortest = if level == *low || level == *high { 2 } else { run.len() / 8 };
+    runs(values, &log.episodes)
+        .any(|other| other != *run && other.len() >= shortest && values[other.start] == level)
 }
 
 /// Whether `other`, such as a speed, is 0 during `run` and was not shortly before or after it.

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use crate::screening::column::Column;
-use crate::screening::sums::{finite, totals};
+use crate::screening::sums::{finite, one_if, totals};
 
 /// The number of equal stretches of the log whose means show a trend.
 pub(super) const STRETCHES: usize = 16;
@@ -29,11 +29,10 @@ impl Steps {
             pairs,
             #[inline(always)]
             |before, after| {
-                let known = finite(before) & finite(after);
-                let step = if known { scale.apply(after) - scale.apply(before) } else { 0.0 };
-                let [count, rise, fall] =
-                    [f64::from(known), f64::from(step > 0.0), f64::from(step < 0.0)];
-                [count, rise, fall, step, step * step, step.abs(), step.abs()]
+                let change = scale.difference(after, before);
+                let step = if finite(change) { change } else { 0.0 };
+                let (rise, fall) = (one_if(step > 0.0), one_if(step < 0.0));
+                [one_if(finite(change)), rise, fall, step, step * step, step.abs(), step.abs()]
             },
         );
         let mean = |total: f64| total / count.max(1.0);
@@ -54,7 +53,7 @@ fn level(column: &Column, stretch: usize) -> f64 {
     let [count, sum] = totals::<2, 2>(
         [(values, values)],
         #[inline(always)]
-        |value, _| [f64::from(finite(value)), scale.apply(value)],
+        |value, _| [one_if(finite(value)), scale.apply(value)],
     );
     sum / count
 }

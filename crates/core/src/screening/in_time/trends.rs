@@ -14,6 +14,10 @@ const NOTABLE: f64 = 0.25;
 const STEADY: f64 = 6.5;
 /// Noise around a line must forget its past this many times within the log.
 const MEMORIES: f64 = 25.0;
+/// Independent straying changes from stretch to stretch with 2 times its own variance.
+const ZIGZAG: f64 = 1.2;
+/// The least slope of a line under noise, in standard errors.
+const SLOPED: f64 = 9.0;
 
 pub(super) fn check(log: &mut Log, index: usize) {
     let (column, levels) = (&log.columns[index], &log.steps[index].levels);
@@ -32,10 +36,13 @@ pub(super) fn check(log: &mut Log, index: usize) {
 
 /// Whether each stretch of the log lies beyond the last by much the same amount.
 fn drifts_steadily(levels: &[f64]) -> bool {
-    let changes = levels.windows(2).map(|pair| pair[1] - pair[0]).filter(|change| !change.is_nan());
-    let count = changes.clone().count();
-    let (mean, variance) = mean_and_variance(changes);
+    let count = changes(levels).count();
+    let (mean, variance) = mean_and_variance(changes(levels));
     2 * count >= STRETCHES && mean * mean * (count - 1) as f64 > STEADY.powi(2) * variance
+}
+
+fn changes(levels: &[f64]) -> impl Iterator<Item = f64> + Clone {
+    levels.windows(2).map(|pair| pair[1] - pair[0]).filter(|change| !change.is_nan())
 }
 
 /// Whether the stretches stray from `line` no more than noise with a short memory explains.
@@ -46,7 +53,10 @@ fn hugs_line(log: &Log, index: usize, line: &Line) -> bool {
     let forgetting = (log.steps[index].variance / (2.0 * noise)).min(1.0);
     let readings = column.present as f64 * forgetting / (2.0 - forgetting);
     let straying = line.variance - trend;
+    // A walk under a noisy sensor also seems to forget, but it strays to one side for long.
+    let (_, zigzag) = mean_and_variance(changes(&log.steps[index].levels));
     readings > MEMORIES
-        && straying < 3.0 * noise * STRETCHES as f64 / readings
-        && trend * (line.points - 2.0) > STEADY.powi(2) * straying
+        && zigzag > ZIGZAG * straying
+        && straying < 2.0 * noise * STRETCHES as f64 / readings
+        && trend * (line.points - 2.0) > SLOPED.powi(2) * straying
 }

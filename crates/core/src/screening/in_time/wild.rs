@@ -48,7 +48,7 @@ fn is_lone(values: &[f64], burst: &[usize], bulk: Bulk) -> bool {
 
 /// Whether `other` leaps out soon after most of the `bursts`, which makes them real events.
 fn answers(other: &[f64], bursts: &[&[usize]]) -> bool {
-    let bulk = Bulk::of(other);
+    let bulk = Bulk::from_sample(other, 63);
     let is_out = |&value: &f64| finite(value) && bulk.distance(value) > ANSWER;
     let answered = |burst: &&&[usize]| {
         let (before, after) = (burst[0].saturating_sub(1), burst[burst.len() - 1] + 1);
