@@ -94,3 +94,13 @@ fn the_entropy_rule_thins_slow_signals_only_and_ignores_units() {
     assert!((10..100).contains(&step(0.99, 1.0)), "{}", step(0.99, 1.0));
     assert_eq!(step(0.99, 1.0), step(0.99, 1e-6));
 }
+
+#[test]
+fn declared_angles_survive_deriving_and_subsampling() {
+    let log = TimeSeries::from_columns([("yaw", [3.1, -3.1, 3.0, -3.0])]).unwrap();
+    let log = log.with_angles(["yaw"]).unwrap();
+    let derived = derive(&log, [("turn", Feature::angle_rate("yaw"))]).unwrap();
+    let thin = Subsampler::every(2).subsample(&derived).unwrap();
+    assert_eq!(thin.angles().collect::<Vec<_>>(), ["yaw"]);
+    assert!(thin.column("yaw").unwrap().iter().all(|mean| mean.abs() > 3.1));
+}

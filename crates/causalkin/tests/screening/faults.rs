@@ -1,0 +1,189 @@
+//! What is done about each fault.
+
+use std::f64::consts::{PI, TAU};
+
+use causalkin::prelude::*;
+
+use crate::rig::{Rig, both, integral, models, remembering, screened};
+
+#[track_caller]
+fn assert_finds(rig: &Rig, kind: NoticeKind, name: &str) {
+    assert_eq!(rig.findings(), [(kind, name.to_owned())]);
+}
+
+fn wrapped(angle: f64) -> f64 {
+    (angle + PI).rem_euclid(TAU) - PI
+}
+
+#[test]
+fn a_column_that_is_set_aside_keeps_its_index_and_changes_nothing() {
+    let mut rig = Rig::new(1, 500);
+    let sound = models(&rig.log());
+    let absent = rig.signal(|t, noise| if t % 3 == 0 { noise } else { f64::NAN });
+    rig.columns.insert(0, ("absent".into(), absent));
+    for (model, sound) in models(&rig.log()).iter().zip(sound) {
+        let p_values = model.p_matrix(1);
+        assert!(p_values.row(0).iter().chain(&p_values.column(0)).all(|&p| p == 1.0));
+        assert!((p_values.view((1, 1), (5, 5)) - sound.p_matrix(1)).amax() < 1e-9);
+    }
+}
+
+#[test]
+fn screening_can_be_switched_off() {
+    let mut rig = Rig::new(2, 500);
+    rig.add("copy", rig.values(1));
+    assert_finds(&rig, NoticeKind::Copy, "copy");
+    for model in both(&Pcmci::new().screening(false), &rig.log()) {
+        assert_eq!(model.unwrap().notices(), []);
+    }
+}
+
+#[test]
+fn only_changed_columns_are_copied() {
+    let mut rig = Rig::new(3, 500);
+    rig.columns[1].1[70] = 999.0;
+    let log = rig.log();
+    let clean = screened(&log);
+    let shared: Vec<_> =
+        log.columns().zip(clean.columns()).map(|(a, b)| std::ptr::eq(a, b)).collect();
+    assert_eq!(shared, [true, false, true, true, true]);
+    assert!(clean.column("speed").unwrap()[70].is_nan());
+    assert_eq!(log.column("speed").unwrap()[70], 999.0);
+}
+
+#[test]
+fn a_frequent_error_code_is_missing() {
+    let mut rig = Rig::new(4, 500);
+    rig.columns[2].1.iter_mut().step_by(17).for_each(|value| *value = -9_999.0);
+    assert_finds(&rig, NoticeKind::Wild, "amps");
+}
+
+#[test]
+fn a_copy_is_found_among_more_columns_than_rows() {
+    let mut rig = Rig::new(5, 40);
+    for index in 0..60 {
+        let noise = rig.noise();
+        rig.add(&format!("taxel {index}"), noise);
+    }
+    rig.add("copy", rig.values(60));
+    assert_finds(&rig, NoticeKind::Copy, "copy");
+}
+
+#[test]
+fn a_copy_of_a_rare_event_is_found() {
+    let mut rig = Rig::new(6, 5_000);
+    let bumper = rig.signal(|t, _| f64::from(t == 77 || t == 3_001));
+    rig.add("bumper", bumper.clone());
+    rig.add("copy", bumper);
+    assert_finds(&rig, NoticeKind::Copy, "copy");
+}
+
+#[test]
+fn counters_that_restart_or_tick_slowly_are_set_aside() {
+    let counters: [fn(usize) -> usize; 4] =
+        [|t| t % 75, |t| t / 20, |t| 900 - t, |t| t + t / 200 * 31];
+    for counter in counters {
+        let mut rig = Rig::new(7, 600);
+        rig.add("counter", (0..600).map(|t| counter(t) as f64).collect());
+        assert_finds(&rig, NoticeKind::Clock, "counter");
+        let episodes = rig.log().with_episodes([75; 8]).unwrap();
+        assert_eq!(screened(&episodes).notices()[0].kind, NoticeKind::Clock);
+    }
+}
+
+#[test]
+fn an_odometer_that_only_rises_is_no_clock() {
+    let mut rig = Rig::new(8, 800);
+    let pace = rig.signal(|_, noise| 10.0 + noise);
+    rig.add("odometer", integral(&pace, 0.0));
+    rig.add("pace", pace);
+    assert_finds(&rig, NoticeKind::Integrator, "odometer");
+}
+
+#[test]
+fn an_integral_of_two_columns_and_a_filter_get_their_links() {
+    let mut rig = Rig::new(9, 800);
+    let (amps, wind) = (rig.values(2), rig.values(4));
+    let turn = rig.signal(|t, _| amps[t] - 2.0 * wind[t]);
+    rig.add("yaw", integral(&turn, 0.5));
+    rig.add("smoothed", remembering(&rig.values(1), 0.9));
+    for model in models(&rig.log()) {
+        let into = |target: &str| {
+            let links = model.links().iter().filter(|link| link.target == target);
+            links.map(|link| (link.source.as_str(), link.strength)).collect::<Vec<_>>()
+        };
+        assert_eq!(into("yaw"), [("amps", 1.0), ("wind", -1.0), ("yaw", 1.0)]);
+        assert_eq!(into("smoothed"), [("speed", 1.0), ("smoothed", 1.0)]);
+        assert!(model.link("speed", 2, "amps").is_some());
+    }
+}
+
+#[test]
+fn an_integral_can_be_a_cause() {
+    for (lag, now) in [(1, 0.0), (2, 0.0), (1, 1.0), (2, 0.5)] {
+        let mut rig = Rig::new(10, 1_000);
+        let position = integral(&rig.values(1), now);
+        let signal = rig.signal(|t, noise| position[t.saturating_sub(lag)] + 0.1 * noise);
+        rig.add("position", position);
+        rig.add("signal", signal);
+        for model in models(&rig.log()) {
+            assert!(model.link("position", lag, "signal").is_some(), "{lag}, {now}: {model}");
+        }
+    }
+}
+
+#[test]
+fn prior_knowledge_and_a_named_test_outrank_an_integral() {
+    let mut rig = Rig::new(11, 500);
+    rig.add("position", integral(&rig.values(1), 1.0));
+    for model in both(&Pcmci::new().forbid("speed", "position"), &rig.log()) {
+        assert_eq!(model.unwrap().link("speed", 1, "position"), None);
+    }
+    for model in both(&Pcmci::new().test(ParCorr), &rig.log()) {
+        assert!(model.unwrap().link("speed", 1, "position").unwrap().strength < 0.9);
+    }
+}
+
+#[test]
+fn an_angle_is_unwrapped_across_gaps_and_its_copy_found() {
+    let mut rig = Rig::new(12, 500);
+    let heading = remembering(&rig.signal(|_, noise| 0.1 + 0.1 * noise), 1.0);
+    let read = rig.signal(|t, _| if t % 31 == 30 { f64::NAN } else { wrapped(heading[t]) });
+    rig.add("heading", read);
+    rig.add("compass", heading.iter().map(|angle| angle.to_degrees().rem_euclid(360.0)).collect());
+    let clean = screened(&rig.log().with_angles(["heading"]).unwrap());
+    assert!((clean.column("heading").unwrap()[499] - heading[499]).abs() < 1e-9);
+    assert!(rig.findings().contains(&(NoticeKind::Copy, "compass".into())));
+    assert!(matches!(rig.log().with_angles(["yaw"]), Err(Error::UnknownVariable { .. })));
+}
+
+#[test]
+fn an_erratic_declared_angle_is_centred_and_does_not_drift() {
+    let mut rig = Rig::new(13, 2_000);
+    let bearing = rig.signal(|_, noise| wrapped(3.0 + 1.2 * noise));
+    rig.add("bearing", bearing);
+    let clean = screened(&rig.log().with_angles(["bearing"]).unwrap());
+    assert!(clean.column("bearing").unwrap().iter().all(|angle| (angle - 3.0).abs() < PI + 0.2));
+}
+
+#[test]
+fn a_smooth_sensor_that_freezes_is_reported_but_kept() {
+    let mut rig = Rig::new(14, 2_000);
+    let mut level = rig.signal(|t, noise| (t as f64 / 40.0).sin() + 0.01 * noise);
+    let frozen = level[500];
+    level[500..900].fill(frozen);
+    rig.add("level", level.clone());
+    assert_finds(&rig, NoticeKind::Stuck, "level");
+    assert_eq!(screened(&rig.log()).column("level").unwrap(), level);
+}
+
+#[test]
+fn cuts_are_suggested_where_a_signal_resets() {
+    let mut rig = Rig::new(15, 400);
+    let distance =
+        rig.signal(|t, noise| 9.0 + (t / 90 % 3) as f64 - 0.1 * (t % 90) as f64 + 0.03 * noise);
+    rig.add("distance", distance);
+    assert_finds(&rig, NoticeKind::Reset, "distance");
+    assert!(screened(&rig.log()).notices()[0].message.contains("rows 90, 180, 270, 360"));
+    assert_eq!(screened(&rig.log().with_cuts([90, 180, 270, 360])).notices(), []);
+}

@@ -1,0 +1,7 @@
+//! Screening, as a user meets it: through `fit`.
+
+mod faults;
+mod mixed;
+mod pitfalls;
+mod rig;
+mod sound;
