@@ -2,6 +2,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use causalkin::discovery::Dropped;
+use causalkin::graph::LaggedGraph;
+use causalkin::plot;
 use causalkin::prelude::*;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
@@ -21,7 +23,7 @@ pub struct Discover {
     #[arg(long, value_enum, ignore_case = true)]
     test: Option<Test>,
 
-    /// Look for causes up to this many rows back [default: 1]
+    /// Look for causes up to this many rows back [default: chosen from the log]
     #[arg(long, value_name = "N")]
     max_lag: Option<usize>,
 
@@ -36,6 +38,10 @@ pub struct Discover {
     /// Fit the columns as they are, without looking for faults first
     #[arg(long)]
     no_screening: bool,
+
+    /// Report how often each link returns in parts of the log
+    #[arg(long)]
+    stability: bool,
 
     /// The seed for tests that draw random numbers [default: 0]
     #[arg(long, value_name = "N")]
@@ -56,6 +62,14 @@ pub struct Discover {
     /// Write the graph for Graphviz
     #[arg(long, value_name = "PATH", help_heading = "Output")]
     dot: Option<PathBuf>,
+
+    /// Draw the graph, with delays and strengths
+    #[arg(long, value_name = "PATH", help_heading = "Output")]
+    svg: Option<PathBuf>,
+
+    /// Draw a grid of the strengths by source, lag and target
+    #[arg(long, value_name = "PATH", help_heading = "Output")]
+    svg_grid: Option<PathBuf>,
 
     #[command(flatten)]
     input: Input,
@@ -100,10 +114,17 @@ struct Report<'a> {
 impl Discover {
     /// Fits, writes the files asked for, and returns the text to print.
     pub fn run(&self) -> Result<String> {
+        let pictures: [(_, fn(&LaggedGraph) -> String); 3] = [
+            (&self.dot, LaggedGraph::to_dot),
+            (&self.svg, plot::summary_graph),
+            (&self.svg_grid, plot::lag_grid),
+        ];
+        let pictures = pictures.iter().filter_map(|(path, draw)| Some((path.as_ref()?, draw)));
+        pictures.clone().try_for_each(|(path, _)| self.input.check_not_overwritten_by(path))?;
         let log = self.input.read(self.threads)?;
         let (model, fit_seconds) = self.fit(&log)?;
-        if let Some(path) = &self.dot {
-            output::write(path, &model.graph().to_dot())?;
+        for (path, draw) in pictures {
+            output::write(path, &draw(model.graph()))?;
         }
         if !self.json {
             return Ok(format!(
@@ -125,6 +146,7 @@ impl Discover {
 
     fn fit(&self, log: &TimeSeries) -> Result<(CausalModel, f64)> {
         let pcmci = Pcmci::new()
+            .stability(self.stability)
             .screening(!self.no_screening)
             .set(self.test.map(Test::build), Pcmci::test)
             .set(self.max_lag, Pcmci::max_lag)

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use causalkin::prelude::*;
 use clap::Args;
@@ -39,6 +39,19 @@ pub struct Input {
 }
 
 impl Input {
+    pub fn check_not_overwritten_by(&self, output: &Path) -> Result<()> {
+        if output
+            .canonicalize()
+            .is_ok_and(|output| self.file.canonicalize().is_ok_and(|file| file == output))
+        {
+            return Err(Error::custom(format!(
+                "{} is the log itself; write to another path",
+                output.display()
+            )));
+        }
+        Ok(())
+    }
+
     pub fn read(&self, threads: Option<usize>) -> Result<TimeSeries> {
         let reader = LogReader::new()
             .columns(&self.columns)

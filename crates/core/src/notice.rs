@@ -65,6 +65,10 @@ pub enum NoticeKind {
     Angle,
     /// A column jumps back now and then, where new episodes may start.
     Reset,
+    /// A column changes too seldom to support a link.
+    SeldomChanges,
+    /// No largest lag was given, and this one was chosen.
+    MaxLag,
 }
 
 impl Notice {

@@ -11,7 +11,7 @@ use crate::candidates::{Candidate, Candidates, Status};
 #[derive(Debug, Clone)]
 pub(crate) struct NamedLink {
     source: String,
-    lag: Option<usize>,
+    pub lag: Option<usize>,
     target: String,
 }
 

@@ -6,6 +6,7 @@ mod filter;
 mod fpcmci;
 mod integrals;
 mod knowledge;
+mod lag_choice;
 mod model;
 mod pcmci;
 mod settings;

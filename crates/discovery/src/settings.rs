@@ -14,9 +14,10 @@ const LAG_LIMIT: usize = 1_000;
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub min_lag: usize,
-    pub max_lag: usize,
+    pub max_lag: Option<usize>,
     pub alpha: f64,
     pub screening: bool,
+    pub stability: bool,
     pub test: Option<Arc<dyn IndependenceTest>>,
     pub knowledge: Knowledge,
     pub control: Control,
@@ -27,9 +28,10 @@ impl Default for Settings {
         let (knowledge, control) = Default::default();
         Self {
             min_lag: 1,
-            max_lag: 1,
+            max_lag: None,
             alpha: 0.05,
             screening: true,
+            stability: false,
             test: None,
             knowledge,
             control,
@@ -39,7 +41,7 @@ impl Default for Settings {
 
 impl Settings {
     pub fn check(&self) -> Result<()> {
-        let Self { min_lag, max_lag, .. } = *self;
+        let (min_lag, max_lag) = (self.min_lag, self.max_lag.unwrap_or(LAG_LIMIT));
         Error::check_setting(
             (1..=LAG_LIMIT).contains(&max_lag),
             "max_lag",
@@ -48,6 +50,12 @@ impl Settings {
         )?;
         Error::check_setting(min_lag <= max_lag, "min_lag", min_lag, "at most max_lag")?;
         check_level("alpha", self.alpha)
+    }
+
+    /// The smallest `max_lag` that the other settings allow.
+    pub fn least_max_lag(&self) -> usize {
+        let required = self.knowledge.required.iter().filter_map(|link| link.lag);
+        required.fold(self.min_lag, usize::max).clamp(1, LAG_LIMIT)
     }
 }
 
@@ -62,6 +70,7 @@ impl fmt::Debug for Settings {
             .field("max_lag", &self.max_lag)
             .field("alpha", &self.alpha)
             .field("screening", &self.screening)
+            .field("stability", &self.stability)
             .field("knowledge", &self.knowledge)
             .field("control", &self.control)
             .finish_non_exhaustive()
@@ -72,10 +81,13 @@ impl fmt::Debug for Settings {
 /// are inherent methods so that users need no trait in scope and find them on the method's page.
 macro_rules! setters {
     ($($field:ident).+) => {
-        /// Looks for causes up to this many rows back. Default 1; range 1 to 1,000.
+        /// Looks for causes up to this many rows back. Range 1 to 1,000.
+        ///
+        /// By default a first search, up to 10 rows back, chooses it, and a notice reports it. That
+        /// search takes longer than the fit itself.
         #[must_use]
         pub fn max_lag(mut self, max_lag: usize) -> Self {
-            self.$($field).+.max_lag = max_lag;
+            self.$($field).+.max_lag = Some(max_lag);
             self
         }
 
@@ -100,6 +112,15 @@ macro_rules! setters {
         #[must_use]
         pub fn screening(mut self, screening: bool) -> Self {
             self.$($field).+.screening = screening;
+            self
+        }
+
+        /// Whether to measure each delayed link's [`Stability`](causalkin_graph::Stability): how often
+        /// the search of [`TransferEntropy`](crate::TransferEntropy) chooses it in parts of the log,
+        /// whichever test found it. Default false.
+        #[must_use]
+        pub fn stability(mut self, stability: bool) -> Self {
+            self.$($field).+.stability = stability;
             self
         }
 

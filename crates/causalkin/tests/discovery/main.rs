@@ -10,3 +10,4 @@ mod laws;
 mod machines;
 mod model;
 mod support;
+mod trust;

@@ -2,6 +2,8 @@
 //!
 //! `CAUSALKIN_CASES=DIR` runs another folder with the layout of `tests/cases`.
 
+#![allow(clippy::print_stdout, reason = "each test reports its number of cases")]
+
 mod cases;
 mod ci_tests;
 mod timeseries;

@@ -33,7 +33,7 @@ fn screening_can_be_switched_off() {
     let mut rig = Rig::new(2, 500);
     rig.add("copy", rig.values(1));
     assert_finds(&rig, NoticeKind::Copy, "copy");
-    for model in both(&Pcmci::new().screening(false), &rig.log()) {
+    for model in both(&Pcmci::new().max_lag(1).screening(false), &rig.log()) {
         assert_eq!(model.unwrap().notices(), []);
     }
 }
@@ -75,7 +75,9 @@ fn a_copy_of_a_rare_event_is_found() {
     let bumper = rig.signal(|t, _| f64::from(t == 77 || t == 3_001));
     rig.add("bumper", bumper.clone());
     rig.add("copy", bumper);
-    assert_finds(&rig, NoticeKind::Copy, "copy");
+    let expected =
+        [(NoticeKind::SeldomChanges, "bumper".into()), (NoticeKind::Copy, "copy".into())];
+    assert_eq!(rig.findings(), expected);
 }
 
 #[test]

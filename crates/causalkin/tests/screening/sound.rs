@@ -13,7 +13,12 @@ fn assert_sound(extend: impl Fn(&mut Rig)) {
     let findings = |seed: u64| {
         let mut rig = Rig::new(seed, [200, 600, 3_000][seed as usize % 3]);
         extend(&mut rig);
-        rig.findings()
+        // The shortest logs do hold too few commands and events, and are told so.
+        let (log, mut found) = (rig.log(), rig.findings());
+        let changes =
+            |name: &str| log.column(name).unwrap().windows(2).filter(|w| w[0] != w[1]).count();
+        found.retain(|(kind, name)| *kind != NoticeKind::SeldomChanges || changes(name) >= 8);
+        found
     };
     let noticed: Vec<_> = (0..300).map(findings).filter(|found| !found.is_empty()).collect();
     assert!(noticed.len() <= 3, "{noticed:?}");

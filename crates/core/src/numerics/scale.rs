@@ -17,13 +17,13 @@ impl Scale {
     /// The scale of the finite values of `column`.
     pub fn of(column: &[f64]) -> Self {
         let share = 1.0 / column.len() as f64;
-        let (mut low, mut high) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-        let (mut mean, mut present) = ([0.0; LANES], [0.0; LANES]);
         let (chunks, rest) = column.as_chunks::<LANES>();
         let last = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(f64::NAN));
-        vectorised(
+        let [low, high, mean, present] = vectorised(
             #[inline(always)]
             || {
+                let (mut low, mut high) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
+                let (mut mean, mut present) = ([0.0; LANES], [0.0; LANES]);
                 for chunks in [chunks, &[last]] {
                     for chunk in chunks {
                         for (lane, &value) in chunk.iter().enumerate() {
@@ -37,6 +37,7 @@ impl Scale {
                         }
                     }
                 }
+                [low, high, mean, present]
             },
         );
         let low = low.into_iter().fold(f64::INFINITY, f64::min);

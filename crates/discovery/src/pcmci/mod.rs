@@ -1,19 +1,16 @@
-//! PCMCI's settings, and the order of its steps.
+//! PCMCI's settings.
 
 mod mci;
 mod pc1;
 mod report;
+mod steps;
 mod tester;
 
-use causalkin_ci_tests::{IndependenceTest, ParCorr};
-use causalkin_core::{Error, Integral, Result, Run, Screened, TimeSeries, Window};
+use causalkin_core::{Error, Result, TimeSeries};
 
-use self::pc1::Parent;
-use self::report::Findings;
 use self::tester::Tester;
-use crate::candidates::{Candidates, Status};
+use crate::CausalModel;
 use crate::settings::{Settings, check_level, setters};
-use crate::{CausalModel, FilterTask, LinkFilter, integrals};
 
 /// PCMCI: finds delayed links by testing each one given the likely parents of both its ends.
 ///
@@ -21,7 +18,7 @@ use crate::{CausalModel, FilterTask, LinkFilter, integrals};
 /// test then judges every candidate link. Runge, Nowack, Kretschmer, Flaxman and Sejdinovic (2019),
 /// Science Advances 5(11).
 ///
-/// The default test is [`ParCorr`], which sees linear links only. For robot logs prefer
+/// The default test is [`ParCorr`](causalkin_ci_tests::ParCorr), which sees linear links only. For robot logs prefer
 /// [`FPcmci`](crate::FPcmci).
 ///
 /// ```
@@ -129,54 +126,6 @@ impl Pcmci {
     /// or the fit is cancelled or out of time.
     pub fn fit(&self, log: &TimeSeries) -> Result<CausalModel> {
         self.fit_filtered(log, None)
-    }
-
-    pub(crate) fn fit_filtered(
-        &self,
-        log: &TimeSeries,
-        filter: Option<&dyn LinkFilter>,
-    ) -> Result<CausalModel> {
-        self.check()?;
-        let Settings { min_lag, max_lag, alpha, .. } = self.settings;
-        let run = &self.settings.control.start()?;
-        let depth = if filter.is_some() { max_lag } else { 2 * max_lag };
-        Window::check_size(log, depth)?;
-        let constraints = self.settings.knowledge.resolve(log, min_lag..=max_lag)?;
-        let screened =
-            if self.settings.screening { Screened::new(log, run)? } else { Screened::skipped(log) };
-        let (window, exact) = (&screened.window(depth)?, screened.integrals());
-        let mut candidates = constraints.candidates(|variable| screened.in_use(variable));
-        let trusted = self.settings.test.is_none();
-        let exact_links = integrals::take_links(exact, &mut candidates, trusted);
-        let findings = if let Some(filter) = filter {
-            let task = FilterTask { window, candidates: &candidates, alpha, run };
-            candidates = task.narrowed(filter.filter(&task)?, trusted)?;
-            integrals::restore_links(exact_links, &mut candidates);
-            if candidates.iter().flatten().any(|link| link.status == Status::Open) {
-                self.test_links(&screened.window(2 * max_lag)?, exact, &mut candidates, run)?
-            } else {
-                Findings::known(&candidates)
-            }
-        } else {
-            integrals::restore_links(exact_links, &mut candidates);
-            self.test_links(window, exact, &mut candidates, run)?
-        };
-        self.report(window, &constraints, &candidates, findings)
-    }
-
-    fn test_links(
-        &self,
-        window: &Window,
-        integrals: &[Integral],
-        candidates: &mut Candidates,
-        run: &Run,
-    ) -> Result<Findings> {
-        let test: &dyn IndependenceTest = self.settings.test.as_deref().unwrap_or(&ParCorr);
-        let tester = Tester { prepared: &*test.prepare(window, run)?, window, integrals, run };
-        tester.keep_one_lag_of_integrals(candidates)?;
-        let parents: Vec<Vec<Parent>> = self.choose_parents(&tester, candidates)?;
-        let evidence = self.momentary_tests(&tester, candidates, &parents)?;
-        Ok(Findings { parents, evidence })
     }
 
     fn check(&self) -> Result<()> {

@@ -36,12 +36,13 @@ impl Pcmci {
     pub(super) fn report(
         &self,
         window: &Window,
+        max_lag: usize,
         constraints: &Constraints,
         candidates: &Candidates,
         findings: Findings,
     ) -> Result<CausalModel> {
         let names = window.series().names();
-        let mut matrices = Matrices::new(names.len(), self.settings.max_lag);
+        let mut matrices = Matrices::new(names.len(), max_lag);
         let (mut links, mut untested) = (Vec::new(), Vec::new());
         for (target, answers) in findings.evidence.into_iter().enumerate() {
             for (&Candidate { source, .. }, answer) in candidates[target].iter().zip(answers) {

@@ -26,7 +26,7 @@ use self::admission::{Tested, Verdict};
 use self::rules::Rules;
 use self::search::Search;
 use self::signals::Signals;
-pub(crate) use self::stability::stability;
+pub(crate) use self::stability::with_stability;
 use crate::candidates::Status;
 use crate::{FilterTask, LinkFilter, Survivor, false_discoveries};
 
@@ -100,7 +100,7 @@ fn strictness(task: &FilterTask) -> f64 {
 fn for_each_target<T: Send>(
     task: &FilterTask,
     stage: Stage,
-    read: impl Fn(&Search, &[Tested]) -> Result<Vec<T>> + Sync,
+    read: impl Fn(&mut Search, &[Tested]) -> Result<Vec<T>> + Sync,
 ) -> Result<Vec<T>> {
     let (window, run) = (task.window(), task.run());
     let filled = signals::standardised(window, run)?;
@@ -117,12 +117,12 @@ fn for_each_target<T: Send>(
         }
         let required: Vec<_> = task.required(target).collect();
         let rules = Rules::new(signals, target, &open, &required, level);
-        if let Some((search, tested)) = rate_law::find(signals, &rules, level)? {
-            return read(&search, &tested);
+        if let Some((mut search, tested)) = rate_law::find(signals, &rules, level)? {
+            return read(&mut search, &tested);
         }
         let mut search = Search::new(signals, rules)?;
         let tested = search.run()?;
-        read(&search, &tested)
+        read(&mut search, &tested)
     })?;
     Ok(found.into_iter().flatten().collect())
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use causalkin_core::numerics::{Tile, add_gram};
 use causalkin_core::{Lagged, Result, Stage};
-use causalkin_graph::Stability;
+use causalkin_graph::{LaggedGraph, Link, Stability};
 
 use super::pool::Pool;
 use super::search::Search;
@@ -19,18 +19,20 @@ use crate::FilterTask;
 const BLOCKS: usize = 8;
 const PHASES: usize = 3;
 
-/// The stability of each of `links`, given as a source and a target, that the search can weigh.
-pub(crate) fn stability(
-    task: &FilterTask,
-    links: &[(Lagged, usize)],
-) -> Result<HashMap<(Lagged, usize), Stability>> {
+/// `graph` with the stability of each delayed link whose target has open candidates in `task`.
+pub(crate) fn with_stability(task: &FilterTask, graph: &LaggedGraph) -> Result<LaggedGraph> {
+    let ends =
+        |(source, target, link): (usize, usize, &Link)| (Lagged::new(source, link.lag), target);
     let measured = for_each_target(task, Stage::Stability, |search, _| {
         let target = search.rules.target;
-        let sources: Vec<_> = links
-            .iter()
-            .filter(|link| link.1 == target && link.0.lag > 0)
-            .map(|link| link.0)
-            .collect();
+        let incoming =
+            graph.indexed_links().map(ends).filter(|&(source, to)| to == target && source.lag > 0);
+        let sources: Vec<_> = incoming.map(|(source, _)| source).collect();
+        // A link that another test found gets its chance, even if this search refused it.
+        search
+            .rules
+            .refused
+            .retain(|term| !sources.iter().any(|&source| *term == Term::line(source)));
         let mut rivals = search.nominees()?;
         rivals.extend(sources.iter().map(|&source| Term::line(source)));
         let cells = Cells::new(search, Pool::offer(&search.model, &rivals))?;
@@ -50,7 +52,12 @@ pub(crate) fn stability(
         };
         Ok(sources.into_iter().map(of_source).collect())
     })?;
-    Ok(measured.into_iter().collect())
+    let measured: HashMap<_, _> = measured.into_iter().collect();
+    let mut links = graph.links().to_vec();
+    for (link, ends) in links.iter_mut().zip(graph.indexed_links().map(ends)) {
+        link.stability = measured.get(&ends).copied();
+    }
+    LaggedGraph::new(graph.variables().to_vec(), links)
 }
 
 /// Seven ways to halve the blocks, such that any two blocks are parted equally often.

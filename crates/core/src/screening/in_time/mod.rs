@@ -5,6 +5,7 @@ mod clocks;
 mod frozen;
 mod integrals;
 mod resets;
+mod seldom;
 mod steps;
 mod trends;
 mod wild;
@@ -48,6 +49,7 @@ pub(super) fn screen(series: &TimeSeries, run: &Run) -> Result<(Vec<Column>, Vec
     let integrals = integrals::find(&mut log, run)?;
     log.each(run, resets::check)?;
     log.each(run, trends::check)?;
+    log.each(run, seldom::check)?;
     log.each(run, |log, index| any_order::check_magnitude(&mut log.columns[index]))?;
     Ok((log.columns, integrals))
 }
