@@ -45,6 +45,7 @@ fn asking_for_stability_changes_no_link() {
 #[test]
 fn max_lag_is_chosen_used_and_reported() {
     let mut columns = columns_of(&chain(1_000, 1));
+    columns[3] = Noise::new(2).white(1_000);
     for row in 6..1_000 {
         columns[3][row] += 0.5 * columns[0][row - 6].abs();
     }

@@ -12,15 +12,25 @@ const MAX_MOVES: usize = 200;
 const PROGRESS: f64 = 1e-6;
 /// A model has at least this many rows for each of its columns.
 const ROWS_PER_COLUMN: f64 = 4.0;
+const MAX_COLUMNS: f64 = 128.0;
 
 /// Adds, drops and swaps terms while the likelihood gained is above their price.
 pub(super) fn best_choice(pool: &Pool, rules: &Rules, errors: &Errors) -> Choice {
-    let room = pool.rows / ROWS_PER_COLUMN;
+    let room = (pool.rows / ROWS_PER_COLUMN).min(MAX_COLUMNS);
     let free_rows = (pool.rows - pool.choice.width() as f64 - 3.0).max(0.0);
     // Rows stop counting where a line would be paid for by no more than a proxy explains.
     let tolerance = leaks::proxy(errors) / rules.thresholds.line_price();
-    let judge =
-        Judge { pool, rules, rows: (errors.dispersion / free_rows + tolerance).recip(), room };
+    let price = |slot, grade| rules.price(pool.term(slot, grade));
+    let prices = (0..pool.offered.len())
+        .map(|slot| std::array::from_fn(|grade| price(slot, grade)))
+        .collect();
+    let judge = Judge {
+        pool,
+        rules,
+        prices,
+        rows: (errors.dispersion / free_rows + tolerance).recip(),
+        room,
+    };
     let best = judge.settled(pool.choice.clone());
     // Some causes show only together, as two wheels do in a turn, or two lags in a rate.
     let other = judge.thinned_from_all_lines(&best).filter(|other| other.grades != best.grades);
@@ -32,6 +42,8 @@ pub(super) fn best_choice(pool: &Pool, rules: &Rules, errors: &Errors) -> Choice
 struct Judge<'a> {
     pool: &'a Pool,
     rules: &'a Rules,
+    /// For each offered term, at each grade.
+    prices: Vec<[f64; WIDTHS.len()]>,
     rows: f64,
     /// The most columns that a model may have.
     room: f64,
@@ -39,7 +51,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn price(&self, slot: usize, grade: usize) -> f64 {
-        self.rules.price(self.pool.term(slot, grade))
+        self.prices[slot][grade]
     }
 
     fn misfit(&self, squares: f64) -> f64 {
@@ -125,21 +137,22 @@ impl Judge<'_> {
         Some(extended)
     }
 
-    /// The best way to drop a term, or to trade it for another, if any lowers the cost.
+    /// `choice` with each term in turn dropped or traded for another, if any of that lowers the cost.
     fn exchanged(&self, choice: &Choice) -> Option<Choice> {
-        let mut best = (self.cost(choice), None);
-        for (slot, &grade) in choice.grades.iter().enumerate() {
-            let least = self.rules.least_grade(self.pool.offered[slot].shape);
-            if grade > least {
-                let mut reduced = choice.clone();
+        let mut better: Option<Choice> = None;
+        for (slot, offer) in self.pool.offered.iter().enumerate() {
+            let (current, least) =
+                (better.as_ref().unwrap_or(choice), self.rules.least_grade(offer.shape));
+            if current.grades[slot] > least {
+                let (mut reduced, cost) = (current.clone(), self.cost(current));
                 self.pool.regrade(&mut reduced, slot, least);
                 let traded =
-                    self.extended(&reduced, self.cost(&reduced).min(best.0)).unwrap_or(reduced);
-                if self.cost(&traded) < best.0 - PROGRESS && traded.grades != choice.grades {
-                    best = (self.cost(&traded), Some(traded));
+                    self.extended(&reduced, self.cost(&reduced).min(cost)).unwrap_or(reduced);
+                if self.cost(&traded) < cost - PROGRESS && traded.grades != current.grades {
+                    better = Some(traded);
                 }
             }
         }
-        best.1
+        better
     }
 }

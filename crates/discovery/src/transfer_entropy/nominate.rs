@@ -18,6 +18,8 @@ const SOURCES: usize = 8;
 const LAGS: usize = 4;
 const CURVES: usize = 4;
 const PRODUCTS: usize = 6;
+/// The most columns that the neighbours of the model's terms may add.
+const NEIGHBOUR_COLUMNS: usize = 64;
 /// Every product is scored while that takes no more multiplications than this.
 const PRODUCT_BUDGET: usize = 4_000_000;
 /// Past the budget, products are scored for at least this many first factors.
@@ -27,6 +29,8 @@ pub(super) struct Nominator<'a> {
     pub signals: &'a Signals<'a>,
     pub rules: &'a Rules,
     pub model: &'a Model,
+    /// The terms of the model before this one.
+    pub earlier: &'a [Term],
     pub errors: &'a Errors,
 }
 
@@ -39,13 +43,25 @@ impl Nominator<'_> {
         let mut terms = self.lines(line_sums);
         terms.extend(self.products(&anchors, product_sums));
         terms.extend(self.curves()?);
-        // A term at the wrong lag of a smooth source hides the right one from the scores.
-        for term in &self.model.terms {
-            terms.extend(term.shape.neighbours().into_iter().map(|shape| Term { shape, ..*term }));
-        }
+        terms.extend(self.neighbours());
         terms.extend((0..AVERAGE_RATES.len()).map(|rate| Term::average(self.rules.target, rate)));
         terms.retain(|&term| self.rules.price(term).is_finite());
         Ok(terms)
+    }
+
+    /// The model's terms at adjacent lags, the newest first. A term at the wrong lag of a smooth
+    /// source hides the right one from the scores.
+    fn neighbours(&self) -> impl Iterator<Item = Term> {
+        let mut held = self.model.terms.clone();
+        held.sort_by_key(|term| self.earlier.contains(term));
+        let moved = held.into_iter().flat_map(|term| {
+            term.shape.neighbours().into_iter().map(move |shape| Term { shape, ..term })
+        });
+        let mut columns = 0;
+        moved.filter(|&term| self.rules.price(term).is_finite()).take_while(move |term| {
+            columns += term.width();
+            columns <= NEIGHBOUR_COLUMNS
+        })
     }
 
     /// For the most promising sources, the lags that add most to the model's lines.

@@ -18,6 +18,8 @@ pub(super) struct Search<'a> {
     pub signals: &'a Signals<'a>,
     pub rules: Rules,
     pub model: Model,
+    /// The terms of the model before this one.
+    earlier: Vec<Term>,
     pub errors: Errors,
 }
 
@@ -35,7 +37,7 @@ impl<'a> Search<'a> {
         let mut errors = Errors::new(signals.values[0].len());
         // The first errors are not capped: the large ones may be the very effects to be found.
         errors.measure(signals, rules.target, &model, false)?;
-        Ok(Self { signals, rules, model, errors })
+        Ok(Self { signals, rules, model, earlier: Vec::new(), errors })
     }
 
     /// The tests of the final model's terms.
@@ -44,25 +46,20 @@ impl<'a> Search<'a> {
         for _ in 0..MAX_ROUNDS {
             let mut pool = Pool::new(self.signals, &self.model, &self.errors, &self.nominees()?)?;
             pool.choice = judge::best_choice(&pool, &self.rules, &self.errors);
-            let chosen = pool.model();
-            if !seen.contains(&chosen.terms) {
-                seen.push(chosen.terms.clone());
-                self.adopt(chosen)?;
+            self.adopt(pool.model())?;
+            if !seen.contains(&self.model.terms) {
+                seen.push(self.model.terms.clone());
                 continue;
             }
-            if chosen.terms != self.model.terms {
-                pool = self.refit(chosen)?;
-            }
             let refused = self.rules.refused.len();
-            let tested = self.prune(pool)?;
+            let tested = self.prune()?;
             if self.rules.refused.len() == refused || self.model.terms == passed {
                 return Ok(tested);
             }
             passed.clone_from(&self.model.terms);
             seen = vec![self.model.terms.clone()];
         }
-        let pool = self.pool()?;
-        self.prune(pool)
+        self.prune()
     }
 
     /// The products of the present model's terms.
@@ -75,38 +72,44 @@ impl<'a> Search<'a> {
         let model = self.model.clone();
         let mut pool = Pool::new(self.signals, &model, &self.errors, &[term])?;
         pool.set(term);
-        let pool = self.refit(pool.model())?;
-        let outcome = (self.test(&pool)?, self.errors.memory);
+        self.adopt(pool.model())?;
+        let outcome = (self.test(&self.pool()?)?, self.errors.memory);
         self.adopt(model)?;
         Ok(outcome)
     }
 
     /// The terms that deserve an exact look, given the present model.
     pub fn nominees(&self) -> Result<Vec<Term>> {
-        let Self { signals, rules, model, errors } = self;
-        Nominator { signals, rules, model, errors }.nominees()
+        let Self { signals, rules, model, earlier, errors } = self;
+        Nominator { signals, rules, model, earlier, errors }.nominees()
     }
 
     fn test(&self, pool: &Pool) -> Result<Vec<Tested>> {
         admission::test_terms(self.signals, pool, &self.errors, &self.rules)
     }
 
-    /// Removes the weakest term until all pass.
-    fn prune(&mut self, mut pool: Pool) -> Result<Vec<Tested>> {
+    /// Removes the weakest of the terms that fail, until all pass. The others may pass once those
+    /// have stopped sharing their evidence.
+    fn prune(&mut self) -> Result<Vec<Tested>> {
         loop {
+            let mut pool = self.pool()?;
             let tested = self.test(&pool)?;
-            let Some(term) = self.weakest_failure(&pool, &tested) else { return Ok(tested) };
-            // A curve that fails may still hold a line that passes.
-            let grade = if term.grade > LINE { LINE } else { 0 };
-            self.rules.refused.push(term);
-            pool.set(Term { grade, ..term });
-            pool = self.refit(pool.model())?;
+            let failures = self.failures(&pool, &tested);
+            if failures.is_empty() {
+                return Ok(tested);
+            }
+            for &term in &failures[..(failures.len() / 2).max(1)] {
+                // A curve that fails may still hold a line that passes.
+                pool.set(Term { grade: if term.grade > LINE { LINE } else { 0 }, ..term });
+                self.rules.refused.push(term);
+            }
+            self.adopt(pool.model())?;
         }
     }
 
-    /// Of the terms that chance or a leak could explain, the one that explains least.
-    fn weakest_failure(&self, pool: &Pool, tested: &[Tested]) -> Option<Term> {
-        let Self { signals, rules, model, errors } = self;
+    /// The terms that chance or a leak could explain, weakest first.
+    fn failures(&self, pool: &Pool, tested: &[Tested]) -> Vec<Term> {
+        let Self { signals, rules, model, errors, .. } = self;
         let left = pool.residual_squares();
         let proxy_gain = leaks::proxy(errors) * pool.own_past_squares(rules.target) / left;
         let echoes = |Lagged { variable, .. }| {
@@ -121,16 +124,13 @@ impl<'a> Search<'a> {
         };
         let optional =
             tested.iter().filter(|test| test.term.grade > rules.least_grade(test.term.shape));
-        optional.filter(fails).min_by(|a, b| a.gain.total_cmp(&b.gain)).map(|test| test.term)
-    }
-
-    fn refit(&mut self, model: Model) -> Result<Pool> {
-        self.adopt(model)?;
-        self.pool()
+        let mut failures: Vec<_> = optional.filter(fails).collect();
+        failures.sort_by(|a, b| a.gain.total_cmp(&b.gain));
+        failures.into_iter().map(|test| test.term).collect()
     }
 
     fn adopt(&mut self, model: Model) -> Result<()> {
-        self.model = model;
+        self.earlier = std::mem::replace(&mut self.model, model).terms;
         self.errors.measure(self.signals, self.rules.target, &self.model, true)
     }
 }
