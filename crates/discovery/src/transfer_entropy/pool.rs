@@ -119,6 +119,12 @@ impl Pool {
         self.choice.sweep.residual_squares() + self.floor
     }
 
+    /// Whether the fit is within chance of the model that the errors came from.
+    pub fn confirms_errors(&self) -> bool {
+        let before = self.products[self.products.len() - 1];
+        (before - self.residual_squares()) * self.rows <= self.residual_squares()
+    }
+
     /// The residual squares that the target's own past leaves.
     pub fn own_past_squares(&self, target: usize) -> f64 {
         self.squares_without(|shape| !shape.reads_only(target))

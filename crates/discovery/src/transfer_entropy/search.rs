@@ -13,6 +13,7 @@ use super::term::Term;
 use super::{judge, leaks};
 
 const MAX_ROUNDS: usize = 24;
+const MAX_REFITS: usize = 8;
 
 pub(super) struct Search<'a> {
     pub signals: &'a Signals<'a>,
@@ -73,7 +74,8 @@ impl<'a> Search<'a> {
         let mut pool = Pool::new(self.signals, &model, &self.errors, &[term])?;
         pool.set(term);
         self.adopt(pool.model())?;
-        let outcome = (self.test(&self.pool()?)?, self.errors.memory);
+        let pool = self.converged()?;
+        let outcome = (self.test(&pool)?, self.errors.memory);
         self.adopt(model)?;
         Ok(outcome)
     }
@@ -84,6 +86,19 @@ impl<'a> Search<'a> {
         Nominator { signals, rules, model, earlier, errors }.nominees()
     }
 
+    /// Refits until the weights and the fit agree, which a test takes for granted.
+    fn converged(&mut self) -> Result<Pool> {
+        let mut pool = self.pool()?;
+        for _ in 0..MAX_REFITS {
+            if pool.confirms_errors() {
+                break;
+            }
+            self.adopt(pool.model())?;
+            pool = self.pool()?;
+        }
+        Ok(pool)
+    }
+
     fn test(&self, pool: &Pool) -> Result<Vec<Tested>> {
         admission::test_terms(self.signals, pool, &self.errors, &self.rules)
     }
@@ -92,7 +107,7 @@ impl<'a> Search<'a> {
     /// have stopped sharing their evidence.
     fn prune(&mut self) -> Result<Vec<Tested>> {
         loop {
-            let mut pool = self.pool()?;
+            let mut pool = self.converged()?;
             let tested = self.test(&pool)?;
             let failures = self.failures(&pool, &tested);
             if failures.is_empty() {
