@@ -20,6 +20,8 @@ pub(super) struct Rules {
     pub fixed: Vec<Term>,
     /// Terms that failed their test. Finer grades of them would too.
     pub refused: Vec<Term>,
+    /// Those of them that failed beside another lag of their source, with that source.
+    outshone: Vec<(Term, usize)>,
 }
 
 impl Rules {
@@ -48,6 +50,7 @@ impl Rules {
                 .map(|variable| signals.crossings(variable))
                 .collect(),
             refused: Vec::new(),
+            outshone: Vec::new(),
         }
     }
 
@@ -79,6 +82,22 @@ impl Rules {
                 a != b && crossings(a).max(crossings(b)) >= 3.0 * CROSSINGS_PER_COLUMN
             }
             Shape::Average { .. } => self.averages,
+        }
+    }
+
+    /// Bars `term`, which failed its test and leaves `remaining` in the model.
+    ///
+    /// The lags of a smooth source share their evidence. If the last of them fails too, the wrong one
+    /// may have been kept, so the others may try again.
+    pub fn refuse(&mut self, term: Term, remaining: &[Term]) {
+        self.refused.push(term);
+        let Shape::Curve(Lagged { variable, .. }) = term.shape else { return };
+        if remaining.iter().any(|other| other.shape != term.shape && other.shape.reads(variable)) {
+            self.outshone.push((term, variable));
+        } else if term.grade == LINE {
+            for (earlier, _) in self.outshone.extract_if(.., |(_, source)| *source == variable) {
+                self.refused.retain(|&refused| refused != earlier);
+            }
         }
     }
 

@@ -52,9 +52,9 @@ impl<'a> Search<'a> {
                 seen.push(self.model.terms.clone());
                 continue;
             }
-            let refused = self.rules.refused.len();
+            let chosen = self.model.terms.clone();
             let tested = self.prune()?;
-            if self.rules.refused.len() == refused || self.model.terms == passed {
+            if self.model.terms == chosen || self.model.terms == passed {
                 return Ok(tested);
             }
             passed.clone_from(&self.model.terms);
@@ -116,7 +116,7 @@ impl<'a> Search<'a> {
             for &term in &failures[..(failures.len() / 2).max(1)] {
                 // A curve that fails may still hold a line that passes.
                 pool.set(Term { grade: if term.grade > LINE { LINE } else { 0 }, ..term });
-                self.rules.refused.push(term);
+                self.rules.refuse(term, &pool.model().terms);
             }
             self.adopt(pool.model())?;
         }
