@@ -29,7 +29,7 @@ pub(super) struct Nominator<'a> {
     pub signals: &'a Signals<'a>,
     pub rules: &'a Rules,
     pub model: &'a Model,
-    /// The terms of the model before this one.
+    /// The terms of the model before this one, of which the first model has none.
     pub earlier: &'a [Term],
     pub errors: &'a Errors,
 }
@@ -37,12 +37,17 @@ pub(super) struct Nominator<'a> {
 impl Nominator<'_> {
     pub fn nominees(&self) -> Result<Vec<Term>> {
         let sources = &self.rules.sources;
-        let anchors = self.anchors()?;
+        // Scoring curves and products costs most, and a second round always follows the first. So
+        // they wait until the lines have cleared the errors.
+        let first_round = self.earlier.is_empty();
+        let anchors = if first_round { Vec::new() } else { self.anchors()? };
         let sums = scan::product_sums(self.signals, self.errors, &anchors, sources)?;
         let (line_sums, product_sums) = sums.split_at(sources.len());
         let mut terms = self.lines(line_sums);
         terms.extend(self.products(&anchors, product_sums));
-        terms.extend(self.curves()?);
+        if !first_round {
+            terms.extend(self.curves()?);
+        }
         terms.extend(self.neighbours());
         terms.extend((0..AVERAGE_RATES.len()).map(|rate| Term::average(self.rules.target, rate)));
         terms.retain(|&term| self.rules.price(term).is_finite());
