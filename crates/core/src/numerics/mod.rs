@@ -9,6 +9,7 @@ mod scale;
 mod shared_factor;
 mod tail;
 mod tile;
+mod totals;
 
 pub use cholesky::Cholesky;
 pub use moments::Moments;
@@ -18,3 +19,4 @@ pub use scale::Scale;
 pub use shared_factor::Conditioned;
 pub use tail::{f_tail, normal_quantile};
 pub use tile::Tile;
+pub use totals::{finite, one_if, totals};

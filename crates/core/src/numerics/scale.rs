@@ -1,7 +1,4 @@
-use super::vectorised;
-
-/// Independent running results, so that the compiler can use vector instructions.
-const LANES: usize = 8;
+use super::{finite, one_if, totals};
 
 /// Centres a column and brings it within ±2, whatever its offset and units.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -17,37 +14,26 @@ impl Scale {
     /// The scale of the finite values of `column`.
     pub fn of(column: &[f64]) -> Self {
         let share = 1.0 / column.len() as f64;
-        let (chunks, rest) = column.as_chunks::<LANES>();
-        let last = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(f64::NAN));
-        let [low, high, mean, present] = vectorised(
+        let [mean, present, high, negated_low] = totals::<2, 4>(
+            [(column, column)],
             #[inline(always)]
-            || {
-                let (mut low, mut high) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-                let (mut mean, mut present) = ([0.0; LANES], [0.0; LANES]);
-                for chunks in [chunks, &[last]] {
-                    for chunk in chunks {
-                        for (lane, &value) in chunk.iter().enumerate() {
-                            let finite = value.abs() < f64::INFINITY;
-                            low[lane] =
-                                if finite & (value < low[lane]) { value } else { low[lane] };
-                            high[lane] =
-                                if finite & (value > high[lane]) { value } else { high[lane] };
-                            mean[lane] += if finite { value * share } else { 0.0 };
-                            present[lane] += if finite { 1.0 } else { 0.0 };
-                        }
-                    }
-                }
-                [low, high, mean, present]
+            |value, _| {
+                let or = |of: f64, missing: f64| if finite(value) { of } else { missing };
+                let lowest = f64::NEG_INFINITY;
+                [
+                    or(value * share, 0.0),
+                    one_if(finite(value)),
+                    or(value, lowest),
+                    or(-value, lowest),
+                ]
             },
         );
-        let low = low.into_iter().fold(f64::INFINITY, f64::min);
-        let high = high.into_iter().fold(f64::NEG_INFINITY, f64::max);
-        let present: f64 = present.iter().sum();
+        let low = -negated_low;
         let has_gaps = present < column.len() as f64;
         if low >= high {
             return Self { factor: 0.0, centre: 0.0, has_gaps };
         }
-        let mean = (mean.iter().sum::<f64>() / (present * share)).clamp(low, high);
+        let mean = (mean / (present * share)).clamp(low, high);
         let exponent = (high / 2.0 - low / 2.0).log2().ceil().clamp(-1022.0, 1022.0);
         let factor = 2_f64.powi(-exponent as i32);
         Self { factor, centre: mean * factor, has_gaps }
@@ -66,7 +52,7 @@ impl Scale {
     /// The centred and scaled value, or 0 for a missing one.
     #[inline(always)]
     pub fn apply(self, value: f64) -> f64 {
-        if value.abs() < f64::INFINITY { value * self.factor - self.centre } else { 0.0 }
+        if finite(value) { value * self.factor - self.centre } else { 0.0 }
     }
 
     /// `a − b` in scaled units. It is not finite if either is missing.

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::sums::{finite, one_if, totals};
 use crate::error::listing;
-use crate::numerics::Scale;
+use crate::numerics::{Scale, finite, one_if, totals};
 use crate::{Notice, NoticeKind};
 
 #[derive(Debug, Clone)]

@@ -1,59 +1,6 @@
 //! The small statistics that the checks share.
 
-use crate::numerics::vectorised;
-
-/// Independent running results, so that the compiler can use vector instructions. With more, the
-/// widest totals no longer fit the registers of AVX2.
-const LANES: usize = 4;
-
-/// As `f64::is_finite`, in a form that vectorises.
-#[inline(always)]
-pub(super) fn finite(value: f64) -> bool {
-    value.abs() < f64::INFINITY
-}
-
-/// 1 or 0, in a form that vectorises.
-#[inline(always)]
-pub(super) fn one_if(condition: bool) -> f64 {
-    if condition { 1.0 } else { 0.0 }
-}
-
-/// Over equally long pairs of slices, the sums of the first `SUMS` of `terms` and the largest of
-/// each of the others. The slices are padded with NaN, for which the terms must change nothing.
-#[inline(always)]
-pub(super) fn totals<'a, const SUMS: usize, const ALL: usize>(
-    pairs: impl IntoIterator<Item = (&'a [f64], &'a [f64])>,
-    terms: impl Fn(f64, f64) -> [f64; ALL],
-) -> [f64; ALL] {
-    #[inline(always)]
-    fn join(is_sum: bool, total: f64, term: f64) -> f64 {
-        let larger = if term > total { term } else { total };
-        if is_sum { total + term } else { larger }
-    }
-    let start = |k: usize| if k < SUMS { 0.0 } else { f64::NEG_INFINITY };
-    let padded = |rest: &[f64]| std::array::from_fn(|i| rest.get(i).copied().unwrap_or(f64::NAN));
-    let lanes = vectorised(
-        #[inline(always)]
-        || {
-            let mut lanes: [[f64; LANES]; ALL] = std::array::from_fn(|k| [start(k); LANES]);
-            for (a, b) in pairs {
-                let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-                for (a, b) in [(a, b), (&[padded(a_rest)], &[padded(b_rest)])] {
-                    for (a, b) in a.iter().zip(b) {
-                        for lane in 0..LANES {
-                            let terms = terms(a[lane], b[lane]);
-                            for k in 0..ALL {
-                                lanes[k][lane] = join(k < SUMS, lanes[k][lane], terms[k]);
-                            }
-                        }
-                    }
-                }
-            }
-            lanes
-        },
-    );
-    std::array::from_fn(|k| lanes[k].iter().fold(start(k), |all, &lane| join(k < SUMS, all, lane)))
-}
+use crate::numerics::finite;
 
 /// The value that this `share` of `values` lies below, or NaN if there is none. Reorders them.
 pub(super) fn quantile(values: &mut [f64], share: f64) -> f64 {
@@ -88,25 +35,5 @@ impl Line {
         let varies = x_variance > 1e-24 * x_mean.powi(2) && variance > 1e-24 * y_mean.powi(2);
         let explained = covariance.powi(2) / (x_variance * variance);
         Self { points, variance, explained: if varies { explained } else { f64::NAN } }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::{finite, totals};
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-        #[test]
-        fn totals_match_plain_loops(values in prop::collection::vec(-9..9_i32, 1..50), cut in 0..50_usize) {
-            let values: Vec<_> = values.into_iter().map(f64::from).collect();
-            let (head, tail) = values.split_at(cut % values.len());
-            let terms = |a: f64, b: f64| [if finite(a) { a * b } else { 0.0 }, a];
-            let squares = values.iter().map(|value| value * value).sum();
-            let largest = values.iter().copied().fold(f64::MIN, f64::max);
-            prop_assert_eq!(totals::<1, 2>([(head, head), (tail, tail)], terms), [squares, largest]);
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use causalkin_core::numerics::{Tile, dot, vectorised};
+use causalkin_core::numerics::{Tile, finite, one_if, totals, vectorised};
 use causalkin_core::{Lagged, Result};
 
 use super::design::{self, Design};
@@ -93,56 +93,46 @@ impl Errors {
             next = usable.end;
         }
         self.values[next..].fill(f64::NAN);
-        vectorised(
-            #[inline(always)]
-            || self.summarise(robust),
-        );
+        self.summarise(robust);
         Ok(())
     }
 
-    #[inline(always)]
     fn summarise(&mut self, robust: bool) {
         let rows = self.rows.max(1.0);
-        self.cap = if robust { CAP * self.sum(|error| error.abs()) / rows } else { f64::INFINITY };
-        let cap = self.cap.max(f64::MIN_POSITIVE);
-        let least = |a: f64, b: f64| if a < b { a } else { b };
-        self.cap = cap;
-        self.mean_size = self.sum(|error| least(error.abs(), cap)) / rows;
-        let (squares, memory) = self.squares_and_memory(|error| error);
-        (self.variance, self.memory) = (squares / rows, memory);
-        self.size_memory = self.squares_and_memory(|error| error.abs() - self.mean_size).1;
-        self.dispersion =
-            squares / self.sum(|error| least(error.abs(), cap) * error.abs()).max(squares);
-        let uncapped = self.sum(|error| if error.abs() <= cap { 1.0 } else { 0.0 });
-        self.slack =
-            (self.sum(|error| least(cap / error.abs(), 1.0)) / uncapped.max(1.0)).max(1.0).powi(2);
-    }
-
-    /// The sum of squares of a function of the capped errors, and its lag-1 autocorrelation.
-    #[inline(always)]
-    fn squares_and_memory(&self, of: impl Fn(f64) -> f64) -> (f64, f64) {
-        let (mut squares, mut lagged) = (f64::MIN_POSITIVE, 0.0);
-        let mut block = [0.0; Tile::ROWS + 1];
-        for start in (0..self.values.len()).step_by(Tile::ROWS) {
-            block[0] = block[Tile::ROWS];
-            self.map(start..start + Tile::ROWS, &mut block[1..], &of);
-            squares += dot(&block[1..], &block[1..]);
-            lagged += dot(&block[1..], &block);
-        }
-        (squares, lagged / squares)
-    }
-
-    #[inline(always)]
-    fn sum(&self, of: impl Fn(f64) -> f64) -> f64 {
-        let usable = |error: f64| if error.is_nan() { 0.0 } else { of(error) };
-        let (chunks, rest) = self.values.as_chunks::<8>();
-        let mut sums = [0.0; 8];
-        for chunk in chunks {
-            for (sum, &error) in sums.iter_mut().zip(chunk) {
-                *sum += usable(error);
-            }
-        }
-        sums.iter().sum::<f64>() + rest.iter().map(|&error| usable(error)).sum::<f64>()
+        // The first row has no history, so it is unusable and no error is left out.
+        let with_previous = [(&self.values[1..], &self.values[..self.values.len() - 1])];
+        let [sizes] = totals::<1, 1>(
+            with_previous,
+            #[inline(always)]
+            |error, _| [known(error).abs()],
+        );
+        let cap = if robust { (CAP * sizes / rows).max(f64::MIN_POSITIVE) } else { f64::MAX };
+        let [sizes, squares, weighted_squares, weights, uncapped] = totals::<5, 5>(
+            with_previous,
+            #[inline(always)]
+            |error, _| {
+                let (size, capped) = (known(error).abs(), capped(error, cap).abs());
+                let weight = if size > cap { cap / size } else { one_if(finite(error)) };
+                [capped, capped * capped, capped * size, weight, one_if(error.abs() <= cap)]
+            },
+        );
+        let mean_size = sizes / rows;
+        let [products, size_products, size_squares] = totals::<3, 3>(
+            with_previous,
+            #[inline(always)]
+            |error, previous| {
+                let unusual =
+                    |error: f64| (capped(error, cap).abs() - mean_size) * one_if(finite(error));
+                let (now, before) = (unusual(error), unusual(previous));
+                [capped(error, cap) * capped(previous, cap), now * before, now * now]
+            },
+        );
+        let squares = squares.max(f64::MIN_POSITIVE);
+        (self.cap, self.mean_size, self.variance) = (cap, mean_size, squares / rows);
+        self.memory = products / squares;
+        self.size_memory = size_products / size_squares.max(f64::MIN_POSITIVE);
+        self.dispersion = squares / weighted_squares.max(squares);
+        self.slack = (weights / uncapped.max(1.0)).max(1.0).powi(2);
     }
 
     /// Writes the capped errors at `rows`, with 0 where a row is unusable or past the end.
@@ -157,9 +147,7 @@ impl Errors {
         let errors =
             &self.values[rows.start.min(self.values.len())..rows.end.min(self.values.len())];
         for (out, &error) in out.iter_mut().zip(errors) {
-            let below = if error > self.cap { self.cap } else { error };
-            let capped = if below < -self.cap { -self.cap } else { below };
-            *out = if error.is_nan() { 0.0 } else { of(capped) };
+            *out = if finite(error) { of(capped(error, self.cap)) } else { 0.0 };
         }
         out[errors.len()..rows.len()].fill(0.0);
     }
@@ -199,4 +187,17 @@ impl Errors {
         }
         design.fill(rows, &roots);
     }
+}
+
+/// The error, or 0 on an unusable row.
+#[inline(always)]
+fn known(error: f64) -> f64 {
+    if finite(error) { error } else { 0.0 }
+}
+
+/// As `clamp`, in a form that vectorises.
+#[inline(always)]
+fn capped(error: f64, cap: f64) -> f64 {
+    let below = if known(error) < cap { known(error) } else { cap };
+    if below > -cap { below } else { -cap }
 }

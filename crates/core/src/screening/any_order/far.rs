@@ -1,8 +1,9 @@
 //! Readings that lie absurdly far from the rest of their column.
 
+use crate::numerics::finite;
 use crate::screening::column::Column;
 use crate::screening::rows::scattered;
-use crate::screening::sums::{finite, quantile};
+use crate::screening::sums::quantile;
 
 /// In robust deviations. Real spikes, such as those of a collision risk, reach hundreds.
 const FAR: f64 = 1_000.0;

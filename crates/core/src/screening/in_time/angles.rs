@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::Log;
 use crate::NoticeKind;
+use crate::numerics::finite;
 use crate::screening::column::Finding;
-use crate::screening::sums::finite;
 
 /// A full turn in radians and in degrees.
 const PERIODS: [f64; 2] = [TAU, 360.0];

@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use super::Log;
 use crate::NoticeKind;
+use crate::numerics::finite;
 use crate::screening::column::{Column, Finding, row_list};
-use crate::screening::sums::{finite, quantile};
+use crate::screening::sums::quantile;
 
 /// The shortest freeze, in rows.
 const FREEZE: usize = 20;

@@ -1,10 +1,10 @@
 //! Columns that were computed by summing others up, such as odometry or a low-pass filter.
 
 use super::Log;
-use crate::numerics::{Cholesky, dot, vectorised};
+use crate::numerics::{Cholesky, dot, finite, vectorised};
 use crate::screening::column::{Finding, in_use};
 use crate::screening::rows::Complete;
-use crate::screening::sums::{finite, mean_and_variance};
+use crate::screening::sums::mean_and_variance;
 use crate::{Lagged, NoticeKind, Result, Run};
 
 /// The share of the variance of a step that rounding in a file may leave unexplained.

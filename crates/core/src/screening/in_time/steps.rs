@@ -1,7 +1,7 @@
 use std::ops::Range;
 
+use crate::numerics::{finite, one_if, totals};
 use crate::screening::column::Column;
-use crate::screening::sums::{finite, one_if, totals};
 
 /// The number of equal stretches of the log whose means show a trend.
 pub(super) const STRETCHES: usize = 16;

@@ -2,9 +2,9 @@
 
 use super::Log;
 use crate::NoticeKind;
+use crate::numerics::finite;
 use crate::screening::any_order::far::{Bulk, far_rows};
 use crate::screening::column::{Finding, row_list};
-use crate::screening::sums::finite;
 
 /// The most different readings in a row that count as one glitch.
 const BURST: usize = 3;
