@@ -1,8 +1,10 @@
 //! What one cell means: a number in any common spelling, a truth value, or nothing.
 
+use std::ops::Range;
+
 use lexical_parse_float::{FromLexicalWithOptions, Options, format::STANDARD};
 
-use super::digits::plain_decimal;
+use super::digits::{plain, scientific};
 
 /// How a file marks decimals.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,28 +18,56 @@ pub(super) enum Decimal {
 }
 
 impl Decimal {
-    /// The plain number at the start of `text`, and its length.
-    #[inline(always)]
-    pub fn leading_number(self, text: &[u8]) -> Option<(f64, usize)> {
-        let mark = if self == Self::Comma { b',' } else { b'.' };
-        plain_decimal(text, mark).or_else(|| self.any_leading_number(text))
+    /// Adds to `values` the `cells` of `text` that are numbers in the notation of the first, and NaN
+    /// for the others. Most of the time of a read goes here.
+    pub fn push_alike(
+        self,
+        text: &[u8],
+        cells: impl Iterator<Item = Range<u32>> + Clone,
+        values: &mut Vec<f64>,
+    ) {
+        let (first, mark) = (cells.clone().next().unwrap_or_default(), self.mark());
+        if plain(text, first.clone(), mark).is_some() {
+            values.extend(cells.map(move |cell| plain(text, cell, mark).unwrap_or(f64::NAN)));
+        } else if scientific(text, first, mark).is_some() {
+            values.extend(cells.map(move |cell| scientific(text, cell, mark).unwrap_or(f64::NAN)));
+        } else {
+            values.extend(cells.map(|_| f64::NAN));
+        }
     }
 
-    #[inline(never)]
-    fn any_leading_number(self, text: &[u8]) -> Option<(f64, usize)> {
-        if !matches!(text.first()?, b'0'..=b'9' | b'+'..=b'.' | b'i' | b'I' | b'n' | b'N') {
+    /// The value of `text[cell]` if it is written as programs do. Otherwise ask [`Self::value`].
+    #[inline(always)]
+    pub fn common_value(self, text: &[u8], cell: Range<u32>) -> Option<f64> {
+        let written = text.get(cell.start as usize..cell.end as usize)?;
+        if !written.last().is_some_and(u8::is_ascii_digit) {
+            return word(written);
+        }
+        let cell = cell.end - written.trim_ascii_start().len() as u32..cell.end;
+        match scientific(text, cell.clone(), self.mark()) {
+            None => plain(text, cell, self.mark()),
+            value => value,
+        }
+    }
+
+    fn mark(self) -> u8 {
+        if self == Self::Comma { b',' } else { b'.' }
+    }
+
+    /// The value of `cell` if it is a number and nothing more.
+    pub fn bare_number(self, cell: &[u8]) -> Option<f64> {
+        if !matches!(cell.first()?, b'0'..=b'9' | b'+'..=b'.' | b'i' | b'I' | b'n' | b'N') {
             return None;
         }
         const POINT: Options = Options::new();
         const COMMA: Options = Options::builder().decimal_point(b',').build_unchecked();
         let options = if self == Self::Comma { &COMMA } else { &POINT };
-        f64::from_lexical_partial_with_options::<STANDARD>(text, options).ok().filter(|n| n.1 > 0)
+        f64::from_lexical_with_options::<STANDARD>(cell, options).ok()
     }
 
     /// The value of `cell`: NaN if it is missing, and `None` if it is text.
     pub fn value(self, cell: &[u8]) -> Option<f64> {
-        let plain = || self.leading_number(cell).filter(|number| number.1 == cell.len());
-        word(cell).or_else(|| plain().map(|number| number.0)).or_else(|| self.spelled(cell))
+        word(cell).or_else(|| self.bare_number(cell)).or_else(|| self.spelled(cell))
     }
 
     fn spelled(self, cell: &[u8]) -> Option<f64> {
@@ -53,6 +83,7 @@ impl Decimal {
 }
 
 /// The value of a word for true, false or missing.
+#[inline(always)]
 fn word(cell: &[u8]) -> Option<f64> {
     let mut lower = [0; 5];
     lower.iter_mut().zip(cell).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());

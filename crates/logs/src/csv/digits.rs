@@ -1,110 +1,129 @@
-//! Plain decimals such as `-12.345`, eight digits at a time.
+//! Decimals as programs write them, such as `-12.345` and `1.5e-07`, sixteen digits at a time.
 //!
 //! A general parser branches on every digit, and the lengths of a log's numbers are too irregular
-//! to predict. This one declines whatever it cannot round exactly.
+//! to predict. This one lines up the digits in vectors, and declines whatever else it meets.
 
-use wide::u8x32;
+use std::ops::Range;
 
-/// A number is sought in 32 bytes, and eight are loaded from any place in them.
-const WINDOW: usize = 48;
+use wide::{bytemuck::cast, i16x8, i32x4, u8x16, u16x8};
 
-const POWERS_OF_FIVE: [u64; 25] = powers(5);
-const POWERS_OF_TEN: [u64; 9] = powers(10);
+use super::rounding::{nearest, quotient};
 
-const EXACT_POWERS_OF_TEN: [f64; 23] = [
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-    1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-];
+/// The most bytes in a number, without its exponent.
+const WIDTH: usize = 31;
+/// Where the digits end in their window. The margins let sixteen bytes be loaded from any place.
+const END: usize = 33;
+type Window = [u8; END + 16];
 
-const fn powers<const N: usize>(base: u64) -> [u64; N] {
-    let (mut table, mut exponent) = ([1; N], 1);
-    while exponent < N {
-        table[exponent] = table[exponent - 1] * base;
-        exponent += 1;
-    }
-    table
+/// The 32 bytes from `n` on are a mask for the last `n`.
+const MASKS: [[u8; 32]; 2] = [[0; 32], [0xff; 32]];
+
+/// The value of `text[cell]`, correctly rounded, if that is a decimal without an exponent.
+#[inline(always)]
+pub(super) fn plain(text: &[u8], cell: Range<u32>, mark: u8) -> Option<f64> {
+    let number = Number::at(text, cell, mark)?;
+    let magnitude = if number.length <= 16 {
+        // With a mark there are 15 digits at most, so only the cast or the division rounds.
+        quotient(join(u8x16::splat(0), number.sixteen(1))?.1, number.decimals)
+    } else {
+        nearest(number.mantissa()?, -(number.decimals as i32))?
+    };
+    Some(number.signed(magnitude))
 }
 
-/// The plain decimal at the start of `text`, correctly rounded, and its length.
+/// The value of `text[cell]`, correctly rounded, if that is a decimal and a two-digit exponent.
 #[inline(always)]
-pub(super) fn plain_decimal(text: &[u8], mark: u8) -> Option<(f64, usize)> {
-    let window: &[u8; WINDOW] = text.first_chunk()?;
-    let sign = usize::from(window[0] == b'-');
-    let (whole_end, end) = extent(window, sign, mark)?;
-    let mut next = end.min(whole_end + 1);
-    let decimals = end - next;
-    let mut mantissa = value_of(&window[sign..], whole_end - sign)?;
-    // Sixteen digits cannot overflow, and most numbers end within them.
-    let count = decimals.min(8);
-    mantissa = mantissa * POWERS_OF_TEN[count] + value_of(&window[next..], count)?;
-    next += 8;
-    while next < end {
-        mantissa = append(mantissa, &window[next..], (end - next).min(8))?;
-        next += 8;
-    }
-    let magnitude = scaled(mantissa, decimals)?;
-    Some((f64::from_bits(magnitude.to_bits() | (sign as u64) << 63), end))
+pub(super) fn scientific(text: &[u8], cell: Range<u32>, mark: u8) -> Option<f64> {
+    let end = cell.end.checked_sub(4)?;
+    let exponent = exponent(*text.get(end as usize..)?.first_chunk()?)?;
+    let number = Number::at(text, cell.start..end, mark)?;
+    Some(number.signed(nearest(number.mantissa()?, exponent - number.decimals as i32)?))
 }
 
-/// Where the whole part ends and where the number ends, if it is plain and fits.
 #[inline(always)]
-fn extent(window: &[u8; WINDOW], sign: usize, mark: u8) -> Option<(usize, usize)> {
-    // One comparison finds the end, so the processor can start on the next number at once.
-    let bytes = u8x32::from(*window.first_chunk::<32>()?);
-    let digits = bytes.max(u8x32::splat(b'0')).min(u8x32::splat(b'9')).simd_eq(bytes);
-    let marks = bytes.simd_eq(u8x32::splat(mark));
-    let end = (!((digits | marks).to_bitmask() | sign as u32)).trailing_zeros() as usize;
-    if end >= 32 || matches!(window[end], b'e' | b'E') {
+fn exponent([letter, sign, tens, ones]: [u8; 4]) -> Option<i32> {
+    let digit = |byte: u8| byte.is_ascii_digit().then(|| i32::from(byte - b'0'));
+    // The two signs lie on either side of the comma, so neither needs a branch.
+    let sign = i32::from(b',') - i32::from(sign);
+    let size = 10 * digit(tens)? + digit(ones)?;
+    (letter | 0x20 == b'e' && sign * sign == 1).then_some(sign * size)
+}
+
+/// Where the parts of a number lie, if the cell turns out to be one.
+struct Number<'a> {
+    window: &'a Window,
+    length: usize,
+    is_negative: bool,
+    has_mark: bool,
+    digits: usize,
+    decimals: usize,
+}
+
+impl<'a> Number<'a> {
+    #[inline(always)]
+    fn at(text: &'a [u8], cell: Range<u32>, mark: u8) -> Option<Self> {
+        let length = Some(cell.end.wrapping_sub(cell.start) as usize).filter(|&n| n <= WIDTH)?;
+        let first = cell.end.wrapping_sub(END as u32) as usize;
+        let window: &Window = text.get(first..first.checked_add(END + 16)?)?.first_chunk()?;
+        let is_negative = window[END - length] == b'-';
+        let marks = load(window, END - length).simd_eq(u8x16::splat(mark)).to_bitmask();
+        let from_mark = length - (marks | 1 << length).trailing_zeros() as usize;
+        let has_mark = from_mark > 0;
+        let decimals = from_mark - usize::from(has_mark);
+        let digits = length.wrapping_sub(usize::from(is_negative) + usize::from(has_mark));
+        let number = Self { window, length, is_negative, has_mark, digits, decimals };
+        (1..=WIDTH).contains(&digits).then_some(number)
+    }
+
+    /// All the digits as one integer, if that fits.
+    #[inline(always)]
+    fn mantissa(&self) -> Option<u64> {
+        const SIXTEEN_DIGITS: u64 = 10_u64.pow(16);
+        let (high, low) = join(self.sixteen(0), self.sixteen(1))?;
+        (high < u64::MAX / SIXTEEN_DIGITS).then(|| high * SIXTEEN_DIGITS + low)
+    }
+
+    /// The first or second half of the digits' values, after padding with zeros to 32.
+    #[inline(always)]
+    fn sixteen(&self, half: usize) -> u8x16 {
+        let last = |count: usize| load(MASKS.as_flattened(), 16 * half + count % 32);
+        // The digits before the mark are loaded one place early, which closes the gap.
+        let (early, in_place) = (load(self.window, 16 * half), load(self.window, 16 * half + 1));
+        let unmoved = last(if self.has_mark { self.decimals } else { self.length });
+        (unmoved.bitselect(in_place, early) ^ u8x16::splat(b'0')) & last(self.digits)
+    }
+
+    #[inline(always)]
+    fn signed(&self, magnitude: f64) -> f64 {
+        f64::from_bits(magnitude.to_bits() | u64::from(self.is_negative) << 63)
+    }
+}
+
+#[inline(always)]
+fn load(bytes: &[u8], start: usize) -> u8x16 {
+    u8x16::from_array(bytes[start..].first_chunk().copied().unwrap_or_default())
+}
+
+/// The integers that `high` and `low` spell, if all their values are digits.
+#[inline(always)]
+fn join(high: u8x16, low: u8x16) -> Option<(u64, u64)> {
+    // Anything above 9 gets its top bit set.
+    if high.max(low).saturating_add(u8x16::splat(128 - 10)).to_bitmask() != 0 {
         return None;
     }
-    let marks = marks.to_bitmask() & ((1 << end) - 1);
-    let whole_end = (marks | 1 << end).trailing_zeros() as usize;
-    let has_second_mark = marks & marks.wrapping_sub(1) != 0;
-    ((1..=8).contains(&(whole_end - sign)) && !has_second_mark).then_some((whole_end, end))
+    let fours = i16x8::from_i32x8_saturate(cast([fours(low), fours(high)]));
+    let [low, high]: [[u32; 2]; 2] = cast(fours.dot(cast([[10_000_i16, 1]; 4])));
+    let sixteen = |[first, second]: [u32; 2]| u64::from(first) * 100_000_000 + u64::from(second);
+    Some((sixteen(high), sixteen(low)))
 }
 
+/// The value of each four digits.
 #[inline(always)]
-fn append(mantissa: u64, digits: &[u8], count: usize) -> Option<u64> {
-    mantissa.checked_mul(POWERS_OF_TEN[count])?.checked_add(value_of(digits, count)?)
-}
-
-/// The value of the first `count` of eight `digits`.
-#[inline(always)]
-fn value_of(digits: &[u8], count: usize) -> Option<u64> {
-    let digits = u64::from_le_bytes(*digits.first_chunk()?) & 0x0f0f_0f0f_0f0f_0f0f;
-    // In two halves, because a shift by all 64 bits would need a branch.
-    let digits = (digits << (32 - 4 * count)) << (32 - 4 * count);
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
-}
-
-/// `mantissa / 10^decimals`, rounded once.
-#[inline(always)]
-fn scaled(mantissa: u64, decimals: usize) -> Option<f64> {
-    const TWO_TO_THE_52: f64 = (1_u64 << 52) as f64;
-    match EXACT_POWERS_OF_TEN.get(decimals) {
-        // On x86 a cast would wait for the division of the number before, so it is done by bits.
-        Some(power) if mantissa < 1 << 52 => {
-            Some((f64::from_bits(TWO_TO_THE_52.to_bits() | mantissa) - TWO_TO_THE_52) / power)
-        }
-        _ => Some(quotient(mantissa, *POWERS_OF_FIVE.get(decimals)?) * half_to_the(decimals)),
-    }
-}
-
-#[inline(always)]
-fn quotient(dividend: u64, divisor: u64) -> f64 {
-    // A quotient of 62 or 63 bits, whose last bit records a remainder, rounds like the exact one.
-    let shift = 62 + dividend.leading_zeros() - divisor.leading_zeros();
-    let shifted = u128::from(dividend) << shift;
-    let bits = (shifted / u128::from(divisor)) as u64;
-    let has_remainder = u128::from(bits) * u128::from(divisor) != shifted;
-    (bits | u64::from(has_remainder)) as i64 as f64 * half_to_the(shift as usize)
-}
-
-#[inline(always)]
-fn half_to_the(exponent: usize) -> f64 {
-    f64::from_bits((1023 - exponent as u64) << 52)
+fn fours(digits: u8x16) -> i32x4 {
+    let pairs = u16x8::from_array(cast::<_, [u16; 8]>(digits).map(u16::from_le));
+    // One product leaves the value of a pair in its upper byte.
+    let pairs = (pairs * u16x8::splat(10 << 8 | 1)) >> 8_u32;
+    cast::<_, i16x8>(pairs).dot(cast([[100_i16, 1]; 4]))
 }
 
 #[cfg(test)]
@@ -112,15 +131,15 @@ mod tests {
     use rand::rngs::ChaCha8Rng;
     use rand::{RngExt, SeedableRng};
 
-    use super::{WINDOW, plain_decimal};
+    use super::{END, plain, scientific};
 
-    /// Whether `number` was parsed. If so, it must be to the bits that the standard library gives.
-    fn agrees(number: &str) -> bool {
-        let parsed = plain_decimal(format!("{number},{:WINDOW$}", 1).as_bytes(), b'.');
-        let expected = (number.parse::<f64>().unwrap().to_bits(), number.len());
-        parsed
-            .inspect(|(value, length)| assert_eq!((value.to_bits(), *length), expected, "{number}"))
-            .is_some()
+    /// Whether `cell` was parsed. If so, it must be to the bits that the standard library gives.
+    fn agrees(cell: &str) -> bool {
+        let text = format!("{:1>END$}{cell},{:.<16}", "e-1.5,", 1);
+        let (text, place) = (text.as_bytes(), END as u32..(END + cell.len()) as u32);
+        let parsed = plain(text, place.clone(), b'.').or(scientific(text, place, b'.'));
+        let expected = cell.parse().ok().map(f64::to_bits);
+        parsed.inspect(|value| assert_eq!(Some(value.to_bits()), expected, "{cell}")).is_some()
     }
 
     #[test]
@@ -131,11 +150,42 @@ mod tests {
             format!("{value:.*}", rng.random_range(0..34))
         };
         assert!((0..500_000).filter(|_| agrees(&number())).count() > 200_000);
-        assert!(
-            ["-0", "7.", "1844674.4073709551615", "1.0000000000000001110"]
-                .iter()
-                .all(|n| agrees(n))
-        );
-        assert!(!["1e3", "1.5E-3", ".5", "123456789", "inf"].iter().any(|n| agrees(n)));
+        assert!(["-0", "7.", ".5", "9007199254740993", "1.5E-03"].iter().all(|n| agrees(n)));
+        assert!(!["", "-", "-.", "1e3", "e+05", "1.2.3", "inf"].iter().any(|n| agrees(n)));
+    }
+
+    #[test]
+    fn exponents_round_like_the_standard_library() {
+        let mut rng = ChaCha8Rng::seed_from_u64(2);
+        let mut number = || {
+            let (value, decimals) = (rng.random_range(-10.0..10.0), rng.random_range(0..19));
+            format!("{value:.decimals$}e{:+03}", rng.random_range(-99..100))
+        };
+        assert!((0..500_000).filter(|_| agrees(&number())).count() > 490_000);
+    }
+
+    #[test]
+    fn ties_and_their_neighbours_are_declined_or_right() {
+        let mut rng = ChaCha8Rng::seed_from_u64(3);
+        for _ in 0..100_000 {
+            // An odd integer of 54 bits lies halfway between two floats, and so do its halves.
+            let decimals = rng.random_range(0..4);
+            let tie = (rng.random_range(1_u64 << 53..1 << 54) | 1) * 5_u64.pow(decimals);
+            for mantissa in tie - 2..=tie + 2 {
+                agrees(&format!("{mantissa}e-{decimals:02}"));
+            }
+        }
+        agrees("1844674.4073709551615");
+        agrees("1.0000000000000001110");
+    }
+
+    #[test]
+    fn other_cells_are_declined() {
+        let mut rng = ChaCha8Rng::seed_from_u64(4);
+        for _ in 0..500_000 {
+            let length = rng.random_range(0..24);
+            let letter = |_| char::from(b"0011223456789.-+e/: "[rng.random_range(0..20)]);
+            agrees(&(0..length).map(letter).collect::<String>());
+        }
     }
 }

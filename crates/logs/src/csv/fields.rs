@@ -1,11 +1,13 @@
-//! Splits text into fields. Bare numbers, which are most of a log, are parsed where they lie.
+//! Splits text into fields. Unquoted ones, which are most of a log, are found 64 bytes at a time.
+
+use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
-
-use super::cell::Decimal;
+use wide::u8x32;
 
 /// A cursor over whole lines of CSV.
 pub(super) struct Fields<'a> {
+    pub source: &'a [u8],
     rest: &'a [u8],
     separator: u8,
     /// For quoted fields. It is costly to build, and most logs have none.
@@ -18,8 +20,9 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(text: &'a [u8], separator: u8) -> Self {
-        Self { rest: text, separator, reader: None, field: vec![0; 256], lines: 0, row_ended: true }
+    pub fn new(source: &'a [u8], separator: u8) -> Self {
+        let field = vec![0; 256];
+        Self { source, rest: source, separator, reader: None, field, lines: 0, row_ended: true }
     }
 
     /// The text not yet read.
@@ -27,90 +30,158 @@ impl<'a> Fields<'a> {
         self.rest
     }
 
+    /// The bytes read so far.
+    pub fn position(&self) -> usize {
+        self.source.len() - self.rest.len()
+    }
+
     /// Passes over the rest of the line.
     pub fn skip_line(&mut self) {
         self.end_field(first_line(self.rest).len());
     }
 
-    /// Moves a bare number onto each of `columns`, until the row ends or a field is anything else.
-    /// Returns how many it moved. Most of the time of a read goes here.
-    #[inline(never)]
-    pub fn numbers<'c>(
-        &mut self,
-        decimal: Decimal,
-        columns: impl Iterator<Item = &'c mut Vec<f64>>,
-    ) -> usize {
-        self.skip_spaces();
-        let (mut rest, separator, mut count) = (self.rest, self.separator, 0);
-        for column in columns {
-            let Some((value, length)) = decimal.leading_number(rest) else { break };
-            let Some((after, row_ended)) = next_field(&rest[length..], separator) else { break };
-            column.push(value);
-            (rest, count, self.row_ended) = (after, count + 1, row_ended);
-            if row_ended {
-                self.lines += 1;
-                break;
+    /// Passes over a row, and adds to `starts` where each field starts and where one more would.
+    /// False if a quotation is left open, which ends the text.
+    #[inline]
+    pub fn row(&mut self, starts: &mut Vec<u32>) -> bool {
+        starts.push(self.position() as u32);
+        loop {
+            let stop = self.push_separators(starts);
+            if let Some(b'\n' | b'\r') = self.source.get(stop) {
+                starts.push(stop as u32 + 1);
+                return self.end_field(stop - self.position());
+            }
+            self.rest = &self.source[starts.last().map_or(0, |&start| start as usize)..];
+            if self.text().is_none() {
+                self.rest = &[];
+                return false;
+            }
+            starts.push(self.position() as u32);
+            if self.row_ended {
+                return true;
             }
         }
-        self.rest = rest;
-        count
+    }
+
+    /// Adds the place after each separator to `starts`, up to a line end, a quotation mark or the
+    /// last few bytes. Returns where it stopped.
+    #[inline(always)]
+    fn push_separators(&self, starts: &mut Vec<u32>) -> usize {
+        let (mut at, mut follows_space) = (self.position(), 1);
+        for chunk in self.rest.as_chunks().0 {
+            let stops = places(chunk, *b"\n\r\"");
+            let mut separators = places(chunk, [self.separator]);
+            if self.separator == b' ' {
+                // All but the first of several spaces pad the next field.
+                let padding = separators << 1 | follows_space;
+                (separators, follows_space) = (separators & !padding, separators >> 63);
+            }
+            push_places(separators & stops.wrapping_sub(1) & !stops, at as u32 + 1, starts);
+            if stops != 0 {
+                return at + stops.trailing_zeros() as usize;
+            }
+            at += chunk.len();
+        }
+        self.source.len()
+    }
+
+    /// A field that [`Self::row`] has passed, as it is written.
+    #[inline]
+    pub fn written(&self, place: &Range<u32>) -> &'a [u8] {
+        &self.source[place.start as usize..place.end as usize]
+    }
+
+    /// The same without its quotes and padding.
+    #[inline]
+    pub fn cell(&mut self, place: Range<u32>) -> &[u8] {
+        match without_spaces(self.written(&place)) {
+            [b'"', ..] => {
+                let quoted = self.unquote(without_spaces(&self.source[place.start as usize..]));
+                self.field[..quoted.map_or(0, |(_, written)| written)].trim_ascii()
+            }
+            bare => bare.trim_ascii(),
+        }
     }
 
     /// Takes the next field, without its quotes and padding. `None` if a quotation is left open.
     pub fn text(&mut self) -> Option<&[u8]> {
-        self.skip_spaces();
-        let rest = self.rest;
+        let rest = without_spaces(self.rest);
+        self.rest = rest;
         if rest.starts_with(b"\"") {
-            return self.quoted_text();
+            let (length, written) = self.unquote(rest)?;
+            self.lines += memchr::memchr_iter(b'\n', &self.field[..written]).count();
+            return self.end_field(length).then(|| self.field[..written].trim_ascii());
         }
         let ends_field = |&byte: &u8| byte == self.separator || byte == b'\n' || byte == b'\r';
         let length = rest.iter().position(ends_field).unwrap_or(rest.len());
         self.end_field(length).then(|| rest[..length].trim_ascii())
     }
 
-    fn quoted_text(&mut self) -> Option<&[u8]> {
+    /// Copies the quoted field that starts `text` to `field`. Returns its length in each.
+    fn unquote(&mut self, text: &[u8]) -> Option<(usize, usize)> {
         let build = || ReaderBuilder::new().delimiter(self.separator).build();
         let reader = self.reader.get_or_insert_with(build);
         let (mut read, mut written) = (0, 0);
         loop {
-            let input = self.rest.get(read..).filter(|input| !input.is_empty())?;
+            let Some(input) = text.get(read..).filter(|input| !input.is_empty()) else {
+                reader.reset();
+                return None;
+            };
             let (result, taken, given) = reader.read_field(input, &mut self.field[written..]);
             (read, written) = (read + taken, written + given);
             match result {
-                ReadFieldResult::Field { .. } => break,
+                ReadFieldResult::Field { .. } => return Some((read.checked_sub(1)?, written)),
                 ReadFieldResult::OutputFull => self.field.resize(2 * self.field.len(), 0),
-                ReadFieldResult::InputEmpty | ReadFieldResult::End => return None,
+                ReadFieldResult::InputEmpty | ReadFieldResult::End => read = text.len(),
             }
-        }
-        self.lines += memchr::memchr_iter(b'\n', &self.field[..written]).count();
-        self.end_field(read.checked_sub(1)?).then(|| self.field[..written].trim_ascii())
-    }
-
-    #[inline]
-    fn skip_spaces(&mut self) {
-        while let [b' ', rest @ ..] = self.rest {
-            self.rest = rest;
         }
     }
 
     /// If a field ends after `length` bytes, moves to the next one.
     #[inline]
     fn end_field(&mut self, length: usize) -> bool {
-        let Some(next) = next_field(&self.rest[length..], self.separator) else { return false };
-        (self.rest, self.row_ended) = next;
+        (self.rest, self.row_ended) = match &self.rest[length..] {
+            [next, rest @ ..] if *next == self.separator => (rest, false),
+            [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] | rest @ [] => (rest, true),
+            _ => return false,
+        };
         self.lines += usize::from(self.row_ended);
         true
     }
 }
 
-/// If a field ends where `text` starts: the text from the next field on, and whether a row ended.
-#[inline]
-fn next_field(text: &[u8], separator: u8) -> Option<(&[u8], bool)> {
-    match text {
-        [next, rest @ ..] if *next == separator => Some((rest, false)),
-        [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] | rest @ [] => Some((rest, true)),
-        _ => None,
+/// A bit for each byte of `chunk` that is one of `wanted`.
+#[inline(always)]
+fn places<const N: usize>(chunk: &[u8; 64], wanted: [u8; N]) -> u64 {
+    let halves: [u8x32; 2] = wide::bytemuck::cast(*chunk);
+    let [low, high] = halves.map(|half| {
+        let add = |found, &byte| found | half.simd_eq(u8x32::splat(byte));
+        u64::from(wanted.iter().fold(u8x32::splat(0), add).to_bitmask())
+    });
+    high << 32 | low
+}
+
+/// Adds the place of each of `bits` to `list`, counted from `origin`.
+#[inline(always)]
+fn push_places(mut bits: u64, origin: u32, list: &mut Vec<u32>) {
+    let length = list.len() + bits.count_ones() as usize;
+    // Writing a few too many is cheaper than a loop whose end cannot be predicted.
+    while bits != 0 {
+        list.extend([(); 6].map(|()| {
+            let place = origin + bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+            place
+        }));
     }
+    list.truncate(length);
+}
+
+#[inline]
+fn without_spaces(mut text: &[u8]) -> &[u8] {
+    while let [b' ', rest @ ..] = text {
+        text = rest;
+    }
+    text
 }
 
 /// `text` up to its first line end.

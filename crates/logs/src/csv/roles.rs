@@ -24,8 +24,6 @@ pub(super) enum Role {
 
 pub(super) struct Roles {
     pub of_column: Vec<Role>,
-    /// For each column, the first from there on that is not read for numbers.
-    pub numbers_end: Vec<usize>,
     /// The columns to return, in order.
     pub signals: Vec<usize>,
     pub time: Option<usize>,
@@ -61,11 +59,7 @@ impl Roles {
         }
         time.inspect(|&column| of_column[column] = Role::Times);
         episode.inspect(|&column| of_column[column] = Role::Labels);
-        let mut numbers_end: Vec<_> = (0..=names.len()).collect();
-        for column in (0..names.len()).rev().filter(|&column| of_column[column] == Role::Numbers) {
-            numbers_end[column] = numbers_end[column + 1];
-        }
-        Ok(Self { of_column, numbers_end, signals, time, episode })
+        Ok(Self { of_column, signals, time, episode })
     }
 }
 

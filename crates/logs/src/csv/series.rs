@@ -5,9 +5,11 @@ use std::mem::take;
 use causalkin_core::{Error, Notice, NoticeKind, TimeSeries, seconds_per_tick};
 
 use super::at;
+use super::column::Column;
 use super::layout::Layout;
+use super::oddity::Oddity;
 use super::roles::{PLOTJUGGLER_TIME, Roles};
-use super::table::{Column, Oddity, Table};
+use super::table::Table;
 use crate::clock::Track;
 use crate::reader::label_changes;
 use crate::wording::listing;

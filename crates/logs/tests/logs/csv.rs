@@ -197,3 +197,28 @@ fn a_file_of_several_batches_keeps_every_value_and_its_line_numbers() {
         assert!(refusal(LogReader::new(), &(text + "1")).starts_with(&place));
     }
 }
+
+#[test]
+fn a_column_may_change_its_notation_from_row_to_row() {
+    let mut rng = rng(2);
+    for (separator, line_end) in [(",", "\n"), (", ", "\r\n"), ("\t", "\r"), ("   ", "\n")] {
+        let mut cell = || {
+            let value = rng.random_range(-1.0..1.0) * 10_f64.powi(rng.random_range(-9..9));
+            match rng.random_range(0..6) {
+                0 => (format!("\"{value}\""), value),
+                1 => (format!("{value}e+00"), value),
+                2 => (format!("{value:e}"), value),
+                3 => ("True".into(), 1.0),
+                _ => (value.to_string(), value),
+            }
+        };
+        let (cells, values): (Vec<_>, Vec<_>) = (0..7 * 4000).map(|_| cell()).unzip();
+        let rows: Vec<_> = cells.chunks(7).map(|row| row.join(separator)).collect();
+        let header = ["a", "b", "c", "d", "e", "f", "g"].join(separator);
+        let log = read(&format!("{header}{line_end}{}", rows.join(line_end)));
+        assert_eq!(log.names().len(), 7);
+        for (index, column) in log.columns().enumerate() {
+            assert!(column.iter().eq(values[index..].iter().step_by(7)), "{separator:?}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The cells of one column as numbers, and what was wrong with them.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::mem::take;
+
+use super::block::Block;
+use super::cell::{Decimal, excerpt};
+use super::date;
+use super::roles::Role;
+
+#[derive(Clone, Default)]
+pub(super) struct Column {
+    /// NaN for text. Dates are read with the day before the month.
+    pub values: Vec<f64>,
+    /// For times only: the values with the month before the day.
+    pub month_first: Vec<f64>,
+    /// The number of cells that hold text.
+    pub texts: usize,
+    /// The line and content of the first text, and of the first date with two readings.
+    pub first_text: Option<(usize, String)>,
+    pub first_doubt: Option<(usize, String)>,
+}
+
+impl Column {
+    /// Adds the cells at `index` in the rows of `block`.
+    pub fn extend(&mut self, block: &mut Block, index: usize, role: Role, decimal: Decimal) {
+        let first = self.values.len();
+        decimal.push_alike(block.text(), block.places(index), &mut self.values);
+        let added = &mut self.values[first..];
+        // Without an early exit, this check runs in vectors.
+        let has_gaps = added.iter().fold(false, |any, value| any | value.is_nan());
+        if role == Role::Times {
+            self.month_first.extend(&*added);
+        }
+        if has_gaps {
+            self.fill_gaps(block, index, role, decimal);
+        }
+    }
+
+    /// Reads the cells of `block` that were unlike the first, one by one.
+    fn fill_gaps(&mut self, block: &mut Block, index: usize, role: Role, decimal: Decimal) {
+        let first = self.values.len() - block.rows.len();
+        for row in first..self.values.len() {
+            if !self.values[row].is_nan() {
+                continue;
+            }
+            let common = decimal.common_value(block.text(), block.place(row - first, index));
+            let [value, month_first] = common.map(|value| [value; 2]).unwrap_or_else(|| {
+                let (cell, line) = block.cell(row - first, index);
+                self.readings(cell, role, decimal, line)
+            });
+            self.values[row] = value;
+            if role == Role::Times {
+                self.month_first[row] = month_first;
+            }
+        }
+    }
+
+    /// Moves `more`, whose lines are counted after `lines` others, to the end of this column.
+    pub fn append(&mut self, more: &mut Self, lines: usize) {
+        let shifted = |(line, cell)| (lines + line, cell);
+        self.values.append(&mut more.values);
+        self.month_first.append(&mut more.month_first);
+        self.texts += take(&mut more.texts);
+        self.first_text = self.first_text.take().or(more.first_text.take().map(shifted));
+        self.first_doubt = self.first_doubt.take().or(more.first_doubt.take().map(shifted));
+    }
+
+    /// The value of any cell, and its value with the month before the day. Text counts against the
+    /// column if it has a `line`.
+    #[inline(never)]
+    fn readings(
+        &mut self,
+        cell: &[u8],
+        role: Role,
+        decimal: Decimal,
+        line: Option<usize>,
+    ) -> [f64; 2] {
+        let readings = match role {
+            Role::Unused | Role::Numbers => decimal.value(cell).map(|value| [value; 2]),
+            Role::Times => time(cell, decimal),
+            Role::Labels => Some([decimal.value(cell).unwrap_or_else(|| label(cell)); 2]),
+        };
+        match (readings, line) {
+            (None, Some(line)) => {
+                self.texts += 1;
+                self.first_text.get_or_insert_with(|| (line, excerpt(cell)));
+            }
+            (Some([first, second]), Some(line)) if first.to_bits() != second.to_bits() => {
+                self.first_doubt.get_or_insert_with(|| (line, excerpt(cell)));
+            }
+            _ => {}
+        }
+        readings.unwrap_or([f64::NAN; 2])
+    }
+}
+
+fn time(cell: &[u8], decimal: Decimal) -> Option<[f64; 2]> {
+    // Trying a number first is slow on a date, and no number has a colon or a late dash.
+    let is_date = cell.contains(&b':') || (cell.len() == 10 && cell[7] == b'-');
+    let number = || decimal.value(cell).map(|value| [value; 2]);
+    if is_date {
+        date::seconds(cell).or_else(number)
+    } else {
+        number().or_else(|| date::seconds(cell))
+    }
+}
+
+/// A number that stands for the text `cell`.
+fn label(cell: &[u8]) -> f64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(cell);
+    hasher.finish() as f64
+}

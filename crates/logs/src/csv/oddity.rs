@@ -1,0 +1,70 @@
+//! Rows that have the shape of data and hold none.
+
+use std::ops::Range;
+
+use super::fields::Fields;
+use super::layout::Layout;
+use super::roles::{Role, Roles};
+
+/// The first cells of a row that sums up the rows above it.
+const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Oddity {
+    /// Separators alone: a spacer, or a step at which every signal is missing.
+    Empty,
+    /// The header again, as where files were joined.
+    Header,
+    Summary,
+}
+
+impl Oddity {
+    /// What all the `cells` of a row agree that it is, and how many do before one disagrees.
+    pub fn of_row(
+        cells: impl Iterator<Item = Range<u32>>,
+        fields: &mut Fields,
+        layout: &Layout,
+        roles: &Roles,
+    ) -> (Option<Self>, usize) {
+        let (mut oddity, mut column) = (None, 0);
+        for place in cells {
+            let written = fields.written(&place).trim_ascii();
+            let cell = fields.cell(place);
+            // Where names are numbers, a row of data may equal them.
+            let is_data = || {
+                roles.of_column.get(column) == Some(&Role::Numbers)
+                    && layout.decimal.bare_number(written).is_some()
+            };
+            let name = layout.header.get(column);
+            let repeats_name = name.is_some_and(|name| name.as_bytes() == cell) && !is_data();
+            oddity = Self::after(cell, column, oddity, repeats_name);
+            if oddity.is_none() {
+                break;
+            }
+            column += 1;
+        }
+        (oddity, column)
+    }
+
+    /// What a row is after its cell in `column`, if it was `so_far` before.
+    #[inline]
+    fn after(cell: &[u8], column: usize, so_far: Option<Self>, repeats_name: bool) -> Option<Self> {
+        let may_be = |kind| column == 0 || so_far == Some(kind);
+        if cell.is_empty() && may_be(Self::Empty) {
+            Some(Self::Empty)
+        } else if (may_be(Self::Header) || may_be(Self::Empty)) && repeats_name {
+            Some(Self::Header)
+        } else if so_far == Some(Self::Summary) || (column == 0 && sums_up(cell)) {
+            Some(Self::Summary)
+        } else {
+            None
+        }
+    }
+}
+
+#[inline]
+fn sums_up(cell: &[u8]) -> bool {
+    let word = cell.strip_suffix(b":").unwrap_or(cell);
+    word.first().is_some_and(u8::is_ascii_alphabetic)
+        && SUMMARIES.iter().any(|summary| summary.as_bytes().eq_ignore_ascii_case(word))
+}
