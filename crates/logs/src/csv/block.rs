@@ -59,7 +59,7 @@ impl<'a> Block<'a> {
     }
 
     /// Where the cells of `column` lie.
-    pub fn places(&self, column: usize) -> impl Iterator<Item = Range<u32>> + Clone {
+    pub fn places(&self, column: usize) -> impl Iterator<Item = Range<u32>> {
         let rows = self.starts.chunks_exact(self.layout.names.len() + 1);
         rows.map(move |starts| place(starts, column))
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use lexical_parse_float::{FromLexicalWithOptions, Options, format::STANDARD};
 
 use super::digits::{plain, scientific};
+use super::fields::written;
 
 /// How a file marks decimals.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,36 +19,34 @@ pub(super) enum Decimal {
 }
 
 impl Decimal {
-    /// Adds to `values` the `cells` of `text` that are numbers in the notation of the first, and NaN
-    /// for the others. Most of the time of a read goes here.
+    /// Adds to `values` the `cells` of `text` that are written like `sample`, and NaN for the
+    /// others. Returns whether there were others. Most of the time of a read goes here.
     pub fn push_alike(
         self,
         text: &[u8],
-        cells: impl Iterator<Item = Range<u32>> + Clone,
+        sample: Range<u32>,
+        cells: impl Iterator<Item = Range<u32>>,
         values: &mut Vec<f64>,
-    ) {
-        let (first, mark) = (cells.clone().next().unwrap_or_default(), self.mark());
-        if plain(text, first.clone(), mark).is_some() {
-            values.extend(cells.map(move |cell| plain(text, cell, mark).unwrap_or(f64::NAN)));
-        } else if scientific(text, first, mark).is_some() {
-            values.extend(cells.map(move |cell| scientific(text, cell, mark).unwrap_or(f64::NAN)));
+    ) -> bool {
+        let mark = self.mark();
+        if plain(text, sample.clone(), mark).is_some() {
+            push_all(cells.map(move |cell| plain(text, cell, mark)), values)
+        } else if scientific(text, sample, mark).is_some() {
+            push_all(cells.map(move |cell| scientific(text, cell, mark)), values)
         } else {
-            values.extend(cells.map(|_| f64::NAN));
+            push_all(cells.map(move |cell| word(written(text, &cell))), values)
         }
     }
 
     /// The value of `text[cell]` if it is written as programs do. Otherwise ask [`Self::value`].
-    #[inline(always)]
+    #[inline]
     pub fn common_value(self, text: &[u8], cell: Range<u32>) -> Option<f64> {
-        let written = text.get(cell.start as usize..cell.end as usize)?;
-        if !written.last().is_some_and(u8::is_ascii_digit) {
-            return word(written);
+        let unpadded = written(text, &cell).trim_ascii_start();
+        if !unpadded.last().is_some_and(u8::is_ascii_digit) {
+            return word(unpadded);
         }
-        let cell = cell.end - written.trim_ascii_start().len() as u32..cell.end;
-        match scientific(text, cell.clone(), self.mark()) {
-            None => plain(text, cell, self.mark()),
-            value => value,
-        }
+        let (cell, mark) = (cell.end - unpadded.len() as u32..cell.end, self.mark());
+        scientific(text, cell.clone(), mark).or_else(|| plain(text, cell, mark))
     }
 
     fn mark(self) -> u8 {
@@ -82,11 +81,24 @@ impl Decimal {
     }
 }
 
+/// Adds `numbers` to `values`, with NaN for each `None`. Returns whether there was one.
+#[inline(always)]
+fn push_all(numbers: impl Iterator<Item = Option<f64>>, values: &mut Vec<f64>) -> bool {
+    let mut has_gaps = false;
+    let mut gap = || {
+        has_gaps = true;
+        f64::NAN
+    };
+    values.extend(numbers.map(|number| number.unwrap_or_else(&mut gap)));
+    has_gaps
+}
+
 /// The value of a word for true, false or missing.
 #[inline(always)]
 fn word(cell: &[u8]) -> Option<f64> {
-    let mut lower = [0; 5];
-    lower.iter_mut().zip(cell).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    // In a register, because bytes that were stored one by one are slow to compare together.
+    let append = |word: u64, byte: &u8| word << 8 | u64::from(byte.to_ascii_lowercase());
+    let lower = (cell.len() <= 5).then(|| cell.iter().rev().fold(0, append))?.to_le_bytes();
     match lower.get(..cell.len())? {
         b"true" | b"yes" | b"on" => Some(1.0),
         b"false" | b"no" | b"off" => Some(0.0),

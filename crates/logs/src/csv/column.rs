@@ -25,19 +25,19 @@ impl Column {
     /// Adds the cells at `index` in the rows of `block`.
     pub fn extend(&mut self, block: &mut Block, index: usize, role: Role, decimal: Decimal) {
         let first = self.values.len();
-        decimal.push_alike(block.text(), block.places(index), &mut self.values);
-        let added = &mut self.values[first..];
-        // Without an early exit, this check runs in vectors.
-        let has_gaps = added.iter().fold(false, |any, value| any | value.is_nan());
+        // The cells at the ends of a text lack the margins that the fast parsers need.
+        let sample = block.place(block.rows.len() / 2, index);
+        let has_gaps =
+            decimal.push_alike(block.text(), sample, block.places(index), &mut self.values);
         if role == Role::Times {
-            self.month_first.extend(&*added);
+            self.month_first.extend(&self.values[first..]);
         }
         if has_gaps {
             self.fill_gaps(block, index, role, decimal);
         }
     }
 
-    /// Reads the cells of `block` that were unlike the first, one by one.
+    /// Reads the cells of `block` that were unlike the sample, one by one.
     fn fill_gaps(&mut self, block: &mut Block, index: usize, role: Role, decimal: Decimal) {
         let first = self.values.len() - block.rows.len();
         for row in first..self.values.len() {

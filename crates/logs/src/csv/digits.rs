@@ -24,9 +24,9 @@ pub(super) fn plain(text: &[u8], cell: Range<u32>, mark: u8) -> Option<f64> {
     let number = Number::at(text, cell, mark)?;
     let magnitude = if number.length <= 16 {
         // With a mark there are 15 digits at most, so only the cast or the division rounds.
-        quotient(join(u8x16::splat(0), number.sixteen(1))?.1, number.decimals)
+        quotient(join(u8x16::splat(0), number.sixteen(1))?.1, number.decimals())
     } else {
-        nearest(number.mantissa()?, -(number.decimals as i32))?
+        nearest(number.mantissa()?, -(number.decimals() as i32))?
     };
     Some(number.signed(magnitude))
 }
@@ -37,7 +37,7 @@ pub(super) fn scientific(text: &[u8], cell: Range<u32>, mark: u8) -> Option<f64>
     let end = cell.end.checked_sub(4)?;
     let exponent = exponent(*text.get(end as usize..)?.first_chunk()?)?;
     let number = Number::at(text, cell.start..end, mark)?;
-    Some(number.signed(nearest(number.mantissa()?, exponent - number.decimals as i32)?))
+    Some(number.signed(nearest(number.mantissa()?, exponent - number.decimals() as i32)?))
 }
 
 #[inline(always)]
@@ -54,25 +54,28 @@ struct Number<'a> {
     window: &'a Window,
     length: usize,
     is_negative: bool,
-    has_mark: bool,
     digits: usize,
-    decimals: usize,
+    /// The bytes from the decimal mark on, or 0 if there is none.
+    from_mark: usize,
 }
 
 impl<'a> Number<'a> {
     #[inline(always)]
     fn at(text: &'a [u8], cell: Range<u32>, mark: u8) -> Option<Self> {
-        let length = Some(cell.end.wrapping_sub(cell.start) as usize).filter(|&n| n <= WIDTH)?;
+        let length =
+            Some(cell.end.wrapping_sub(cell.start) as usize).filter(|n| (1..=WIDTH).contains(n))?;
         let first = cell.end.wrapping_sub(END as u32) as usize;
         let window: &Window = text.get(first..first.checked_add(END + 16)?)?.first_chunk()?;
         let is_negative = window[END - length] == b'-';
         let marks = load(window, END - length).simd_eq(u8x16::splat(mark)).to_bitmask();
         let from_mark = length - (marks | 1 << length).trailing_zeros() as usize;
-        let has_mark = from_mark > 0;
-        let decimals = from_mark - usize::from(has_mark);
-        let digits = length.wrapping_sub(usize::from(is_negative) + usize::from(has_mark));
-        let number = Self { window, length, is_negative, has_mark, digits, decimals };
-        (1..=WIDTH).contains(&digits).then_some(number)
+        let digits = length - usize::from(is_negative) - usize::from(from_mark > 0);
+        (digits > 0).then_some(Self { window, length, is_negative, digits, from_mark })
+    }
+
+    #[inline(always)]
+    fn decimals(&self) -> usize {
+        self.from_mark.saturating_sub(1)
     }
 
     /// All the digits as one integer, if that fits.
@@ -88,8 +91,9 @@ impl<'a> Number<'a> {
     fn sixteen(&self, half: usize) -> u8x16 {
         let last = |count: usize| load(MASKS.as_flattened(), 16 * half + count % 32);
         // The digits before the mark are loaded one place early, which closes the gap.
+        // Without a mark the count wraps around, and no digit moves.
         let (early, in_place) = (load(self.window, 16 * half), load(self.window, 16 * half + 1));
-        let unmoved = last(if self.has_mark { self.decimals } else { self.length });
+        let unmoved = last(self.from_mark.wrapping_sub(1));
         (unmoved.bitselect(in_place, early) ^ u8x16::splat(b'0')) & last(self.digits)
     }
 

@@ -46,8 +46,7 @@ impl<'a> Fields<'a> {
     pub fn row(&mut self, starts: &mut Vec<u32>) -> bool {
         starts.push(self.position() as u32);
         loop {
-            let stop = self.push_separators(starts);
-            if let Some(b'\n' | b'\r') = self.source.get(stop) {
+            if let Some(stop) = self.push_separators(starts) {
                 starts.push(stop as u32 + 1);
                 return self.end_field(stop - self.position());
             }
@@ -64,9 +63,9 @@ impl<'a> Fields<'a> {
     }
 
     /// Adds the place after each separator to `starts`, up to a line end, a quotation mark or the
-    /// last few bytes. Returns where it stopped.
+    /// last few bytes. Returns the place of the line end, if it was one.
     #[inline(always)]
-    fn push_separators(&self, starts: &mut Vec<u32>) -> usize {
+    fn push_separators(&self, starts: &mut Vec<u32>) -> Option<usize> {
         let (mut at, mut follows_space) = (self.position(), 1);
         for chunk in self.rest.as_chunks().0 {
             let stops = places(chunk, *b"\n\r\"");
@@ -78,26 +77,21 @@ impl<'a> Fields<'a> {
             }
             push_places(separators & stops.wrapping_sub(1) & !stops, at as u32 + 1, starts);
             if stops != 0 {
-                return at + stops.trailing_zeros() as usize;
+                return Some(at + stops.trailing_zeros() as usize)
+                    .filter(|&at| self.source[at] != b'"');
             }
             at += chunk.len();
         }
-        self.source.len()
+        None
     }
 
-    /// A field that [`Self::row`] has passed, as it is written.
-    #[inline]
-    pub fn written(&self, place: &Range<u32>) -> &'a [u8] {
-        &self.source[place.start as usize..place.end as usize]
-    }
-
-    /// The same without its quotes and padding.
+    /// A field that [`Self::row`] has passed, without its quotes and padding.
     #[inline]
     pub fn cell(&mut self, place: Range<u32>) -> &[u8] {
-        match without_spaces(self.written(&place)) {
+        match without_spaces(written(self.source, &place)) {
             [b'"', ..] => {
                 let quoted = self.unquote(without_spaces(&self.source[place.start as usize..]));
-                self.field[..quoted.map_or(0, |(_, written)| written)].trim_ascii()
+                self.field[..quoted.map_or(0, |(_, copied)| copied)].trim_ascii()
             }
             bare => bare.trim_ascii(),
         }
@@ -108,9 +102,9 @@ impl<'a> Fields<'a> {
         let rest = without_spaces(self.rest);
         self.rest = rest;
         if rest.starts_with(b"\"") {
-            let (length, written) = self.unquote(rest)?;
-            self.lines += memchr::memchr_iter(b'\n', &self.field[..written]).count();
-            return self.end_field(length).then(|| self.field[..written].trim_ascii());
+            let (length, copied) = self.unquote(rest)?;
+            self.lines += memchr::memchr_iter(b'\n', &self.field[..copied]).count();
+            return self.end_field(length).then(|| self.field[..copied].trim_ascii());
         }
         let ends_field = |&byte: &u8| byte == self.separator || byte == b'\n' || byte == b'\r';
         let length = rest.iter().position(ends_field).unwrap_or(rest.len());
@@ -121,20 +115,20 @@ impl<'a> Fields<'a> {
     fn unquote(&mut self, text: &[u8]) -> Option<(usize, usize)> {
         let build = || ReaderBuilder::new().delimiter(self.separator).build();
         let reader = self.reader.get_or_insert_with(build);
-        let (mut read, mut written) = (0, 0);
-        loop {
-            let Some(input) = text.get(read..).filter(|input| !input.is_empty()) else {
-                reader.reset();
-                return None;
-            };
-            let (result, taken, given) = reader.read_field(input, &mut self.field[written..]);
-            (read, written) = (read + taken, written + given);
+        let (mut read, mut copied) = (0, 0);
+        while read < text.len() {
+            let (result, taken, given) =
+                reader.read_field(&text[read..], &mut self.field[copied..]);
+            (read, copied) = (read + taken, copied + given);
             match result {
-                ReadFieldResult::Field { .. } => return Some((read.checked_sub(1)?, written)),
+                ReadFieldResult::Field { .. } => return Some((read.checked_sub(1)?, copied)),
                 ReadFieldResult::OutputFull => self.field.resize(2 * self.field.len(), 0),
-                ReadFieldResult::InputEmpty | ReadFieldResult::End => read = text.len(),
+                ReadFieldResult::InputEmpty | ReadFieldResult::End => break,
             }
         }
+        // The fields above the open quotation are still to be read.
+        reader.reset();
+        None
     }
 
     /// If a field ends after `length` bytes, moves to the next one.
@@ -174,6 +168,12 @@ fn push_places(mut bits: u64, origin: u32, list: &mut Vec<u32>) {
         }));
     }
     list.truncate(length);
+}
+
+/// The field at `place` as it is written.
+#[inline(always)]
+pub(super) fn written<'a>(text: &'a [u8], place: &Range<u32>) -> &'a [u8] {
+    &text[place.start as usize..place.end as usize]
 }
 
 #[inline]

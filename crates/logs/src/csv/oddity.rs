@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fields::Fields;
+use super::fields::{Fields, written};
 use super::layout::Layout;
 use super::roles::{Role, Roles};
 
@@ -28,12 +28,12 @@ impl Oddity {
     ) -> (Option<Self>, usize) {
         let (mut oddity, mut column) = (None, 0);
         for place in cells {
-            let written = fields.written(&place).trim_ascii();
+            let unpadded = written(fields.source, &place).trim_ascii();
             let cell = fields.cell(place);
             // Where names are numbers, a row of data may equal them.
             let is_data = || {
                 roles.of_column.get(column) == Some(&Role::Numbers)
-                    && layout.decimal.bare_number(written).is_some()
+                    && layout.decimal.bare_number(unpadded).is_some()
             };
             let name = layout.header.get(column);
             let repeats_name = name.is_some_and(|name| name.as_bytes() == cell) && !is_data();

@@ -4,10 +4,10 @@ use std::mem::take;
 
 use causalkin_core::Run;
 
+use super::batch::map_mut;
 use super::block::Block;
 use super::column::Column;
 use super::layout::Layout;
-use super::map_mut;
 use super::oddity::Oddity;
 use super::roles::{Role, Roles};
 use crate::Problem;
@@ -38,11 +38,9 @@ impl Table {
     ) -> Result<usize, (usize, Problem)> {
         let mut block = Block::new(text, layout, roles);
         while block.advance().map_err(|problem| (block.lines + 1, problem))? {
-            for (index, (column, &role)) in
-                self.columns.iter_mut().zip(&roles.of_column).enumerate()
-            {
+            for (index, &role) in roles.of_column.iter().enumerate() {
                 if role != Role::Unused {
-                    column.extend(&mut block, index, role, layout.decimal);
+                    self.columns[index].extend(&mut block, index, role, layout.decimal);
                 }
             }
             let rows = (self.rows..).zip(&block.rows);
@@ -62,8 +60,8 @@ impl Table {
             for ((_, sources), more) in moves.iter_mut().zip(&mut piece.columns) {
                 sources.push((more, self.lines));
             }
-            self.oddities
-                .extend(piece.oddities.drain(..).map(|(row, kind)| (self.rows + row, kind)));
+            let oddities = piece.oddities.drain(..);
+            self.oddities.extend(oddities.map(|(row, kind)| (self.rows + row, kind)));
             self.rows += take(&mut piece.rows);
             self.lines += take(&mut piece.lines);
         }

@@ -1,0 +1,79 @@
+//! Shares the parsing of some megabytes of text among threads.
+
+use std::sync::{Mutex, PoisonError};
+
+use causalkin_core::Run;
+
+use super::{at, layout::Layout, roles::Roles, table::Table};
+use crate::ReadError;
+
+/// The text that one thread parses at a time. Its values fit the processor's cache.
+const PIECE_BYTES: usize = 128 << 10;
+
+pub(super) struct BatchParser<'a> {
+    layout: &'a Layout,
+    roles: &'a Roles,
+    run: &'a Run,
+    /// A table for each piece. They are empty between batches, and keep their memory.
+    scratch: Vec<Table>,
+}
+
+impl<'a> BatchParser<'a> {
+    pub fn new(layout: &'a Layout, roles: &'a Roles, run: &'a Run) -> Self {
+        Self { layout, roles, run, scratch: Vec::new() }
+    }
+
+    /// Adds the rows of `text` to `table`. Returns the bytes used: all, unless a quotation is open.
+    pub fn parse(&mut self, text: &[u8], table: &mut Table) -> Result<usize, ReadError> {
+        let used = self.parse_pieces(&pieces(text), table)?;
+        if used == text.len() {
+            return Ok(used);
+        }
+        // A cut may have fallen inside a quotation, so the rest stays whole.
+        Ok(used + self.parse_pieces(&[&text[used..]], table)?)
+    }
+
+    /// Adds the rows of `pieces` up to the first quotation that is open at a cut.
+    fn parse_pieces(&mut self, pieces: &[&[u8]], table: &mut Table) -> Result<usize, ReadError> {
+        let Self { layout, roles, run, scratch } = self;
+        scratch.resize_with(pieces.len(), || Table::new(roles, 0));
+        let cost = 4 * pieces.iter().map(|piece| piece.len()).sum::<usize>();
+        let parsed = map_mut(run, scratch, cost, |at, rows| rows.parse(pieces[at], layout, roles))?;
+        let (mut lines, mut used) = (table.lines, 0);
+        for (index, result) in parsed.into_iter().enumerate() {
+            let bytes = result.map_err(|(line, problem)| at(lines + line, problem))?;
+            (used, lines) = (used + bytes, lines + scratch[index].lines);
+            if bytes < pieces[index].len() {
+                scratch.truncate(index + 1);
+                break;
+            }
+        }
+        table.append(scratch, run)?;
+        Ok(used)
+    }
+}
+
+/// Cuts `text` after line ends, which nearly always end rows.
+fn pieces(mut text: &[u8]) -> Vec<&[u8]> {
+    let mut pieces = Vec::new();
+    while let Some(end) = text.get(PIECE_BYTES..).and_then(|rest| memchr::memchr(b'\n', rest)) {
+        let (piece, rest) = text.split_at(PIECE_BYTES + end + 1);
+        pieces.push(piece);
+        text = rest;
+    }
+    pieces.push(text);
+    pieces
+}
+
+/// As [`Run::map`], where each step may change its own one of `items`.
+pub(super) fn map_mut<I: Send, T: Send>(
+    run: &Run,
+    items: &mut [I],
+    cost: usize,
+    step: impl Fn(usize, &mut I) -> T + Sync,
+) -> causalkin_core::Result<Vec<T>> {
+    let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
+    run.map(None, items.len(), cost, |index| {
+        Ok(step(index, &mut items[index].lock().unwrap_or_else(PoisonError::into_inner)))
+    })
+}
