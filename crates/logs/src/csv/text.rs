@@ -5,8 +5,9 @@ use std::io::{ErrorKind, Read};
 use super::at;
 use crate::{Problem, ReadError};
 
-/// The text that is read at a time.
-const BATCH_BYTES: usize = 4 << 20;
+/// The least and the most text that is read at a time.
+const MIN_BATCH_BYTES: usize = 4 << 20;
+const MAX_BATCH_BYTES: usize = 16 << 20;
 const MAX_ROW_BYTES: usize = 16 << 20;
 
 pub(super) struct Text<R> {
@@ -14,12 +15,14 @@ pub(super) struct Text<R> {
     /// It keeps its length, so that it need not be zeroed before each read.
     buffer: Vec<u8>,
     filled: usize,
+    consumed: usize,
     pub ended: bool,
 }
 
 impl<R: Read> Text<R> {
     pub fn new(source: R) -> Self {
-        Self { source, buffer: Vec::with_capacity(BATCH_BYTES), filled: 0, ended: false }
+        let buffer = Vec::with_capacity(MIN_BATCH_BYTES);
+        Self { source, buffer, filled: 0, consumed: 0, ended: false }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -36,6 +39,7 @@ impl<R: Read> Text<R> {
     pub fn consume(&mut self, count: usize) {
         self.buffer.copy_within(count..self.filled, 0);
         self.filled -= count;
+        self.consumed = self.consumed.saturating_add(count);
     }
 
     /// Reads on, because the row that starts on `line` is not yet whole.
@@ -44,7 +48,9 @@ impl<R: Read> Text<R> {
             let what = "bytes in a row (is a quotation mark left open?)";
             return Err(at(line, Problem::Limit { what, limit: MAX_ROW_BYTES }));
         }
-        let end = self.filled + BATCH_BYTES;
+        // Threads sleep during a read and are slow to spread over the cores again. So batches grow,
+        // as far as their memory is small beside the result's.
+        let end = self.filled + (self.consumed / 8).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES);
         while self.filled < end && !self.ended {
             self.read_some(end)?;
         }
