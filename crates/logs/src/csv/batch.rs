@@ -16,26 +16,32 @@ pub(super) struct BatchParser<'a> {
     run: &'a Run,
     /// A table for each piece. They are empty between batches, and keep their memory.
     scratch: Vec<Table>,
+    /// Whether a cut has fallen inside a quotation, which wastes the pieces after it.
+    was_miscut: bool,
 }
 
 impl<'a> BatchParser<'a> {
     pub fn new(layout: &'a Layout, roles: &'a Roles, run: &'a Run) -> Self {
-        Self { layout, roles, run, scratch: Vec::new() }
+        Self { layout, roles, run, scratch: Vec::new(), was_miscut: false }
     }
 
     /// Adds the rows of `text` to `table`. Returns the bytes used: all, unless a quotation is open.
     pub fn parse(&mut self, text: &[u8], table: &mut Table) -> Result<usize, ReadError> {
+        if self.was_miscut && memchr::memchr(b'"', text).is_some() {
+            return self.parse_pieces(&[text], table);
+        }
         let used = self.parse_pieces(&pieces(text), table)?;
         if used == text.len() {
             return Ok(used);
         }
-        // A cut may have fallen inside a quotation, so the rest stays whole.
-        Ok(used + self.parse_pieces(&[&text[used..]], table)?)
+        let more = self.parse_pieces(&[&text[used..]], table)?;
+        self.was_miscut |= more > 0;
+        Ok(used + more)
     }
 
     /// Adds the rows of `pieces` up to the first quotation that is open at a cut.
     fn parse_pieces(&mut self, pieces: &[&[u8]], table: &mut Table) -> Result<usize, ReadError> {
-        let Self { layout, roles, run, scratch } = self;
+        let Self { layout, roles, run, scratch, .. } = self;
         scratch.resize_with(pieces.len(), || Table::new(roles, 0));
         let cost = 4 * pieces.iter().map(|piece| piece.len()).sum::<usize>();
         let parsed = map_mut(run, scratch, cost, |at, rows| rows.parse(pieces[at], layout, roles))?;
