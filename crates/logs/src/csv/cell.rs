@@ -41,6 +41,9 @@ impl Decimal {
     /// The value of `text[cell]` if it is written as programs do. Otherwise ask [`Self::value`].
     #[inline]
     pub fn common_value(self, text: &[u8], cell: Range<u32>) -> Option<f64> {
+        if let [b'"', .., b'"'] = written(text, &cell) {
+            return plain(text, cell.start + 1..cell.end - 1, self.mark());
+        }
         let unpadded = written(text, &cell).trim_ascii_start();
         if !unpadded.last().is_some_and(u8::is_ascii_digit) {
             return word(unpadded);
