@@ -1,8 +1,11 @@
 //! What one cell means: a number in any common spelling, a truth value, or nothing.
 
+use std::ops::Range;
+
 use lexical_parse_float::{FromLexicalWithOptions, Options, format::STANDARD};
 
-use super::digits::plain_decimal;
+use super::digits::{plain, scientific};
+use super::fields::written;
 
 /// How a file marks decimals.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,28 +19,57 @@ pub(super) enum Decimal {
 }
 
 impl Decimal {
-    /// The plain number at the start of `text`, and its length.
-    #[inline(always)]
-    pub fn leading_number(self, text: &[u8]) -> Option<(f64, usize)> {
-        let mark = if self == Self::Comma { b',' } else { b'.' };
-        plain_decimal(text, mark).or_else(|| self.any_leading_number(text))
+    /// Adds to `values` the `cells` of `text` that are written like `sample`, and NaN for the
+    /// others. Returns whether there were others. Most of the time of a read goes here.
+    pub fn push_alike(
+        self,
+        text: &[u8],
+        sample: Range<u32>,
+        cells: impl Iterator<Item = Range<u32>>,
+        values: &mut Vec<f64>,
+    ) -> bool {
+        let mark = self.mark();
+        if plain(text, sample.clone(), mark).is_some() {
+            push_all(cells.map(move |cell| plain(text, cell, mark)), values)
+        } else if scientific(text, sample, mark).is_some() {
+            push_all(cells.map(move |cell| scientific(text, cell, mark)), values)
+        } else {
+            push_all(cells.map(move |cell| word(written(text, &cell))), values)
+        }
     }
 
-    #[inline(never)]
-    fn any_leading_number(self, text: &[u8]) -> Option<(f64, usize)> {
-        if !matches!(text.first()?, b'0'..=b'9' | b'+'..=b'.' | b'i' | b'I' | b'n' | b'N') {
+    /// The value of `text[cell]` if it is written as programs do. Otherwise ask [`Self::value`].
+    #[inline]
+    pub fn common_value(self, text: &[u8], cell: Range<u32>) -> Option<f64> {
+        if let [b'"', .., b'"'] = written(text, &cell) {
+            return plain(text, cell.start + 1..cell.end - 1, self.mark());
+        }
+        let unpadded = written(text, &cell).trim_ascii_start();
+        if !unpadded.last().is_some_and(u8::is_ascii_digit) {
+            return word(unpadded);
+        }
+        let (cell, mark) = (cell.end - unpadded.len() as u32..cell.end, self.mark());
+        scientific(text, cell.clone(), mark).or_else(|| plain(text, cell, mark))
+    }
+
+    fn mark(self) -> u8 {
+        if self == Self::Comma { b',' } else { b'.' }
+    }
+
+    /// The value of `cell` if it is a number and nothing more.
+    pub fn bare_number(self, cell: &[u8]) -> Option<f64> {
+        if !matches!(cell.first()?, b'0'..=b'9' | b'+'..=b'.' | b'i' | b'I' | b'n' | b'N') {
             return None;
         }
         const POINT: Options = Options::new();
         const COMMA: Options = Options::builder().decimal_point(b',').build_unchecked();
         let options = if self == Self::Comma { &COMMA } else { &POINT };
-        f64::from_lexical_partial_with_options::<STANDARD>(text, options).ok().filter(|n| n.1 > 0)
+        f64::from_lexical_with_options::<STANDARD>(cell, options).ok()
     }
 
     /// The value of `cell`: NaN if it is missing, and `None` if it is text.
     pub fn value(self, cell: &[u8]) -> Option<f64> {
-        let plain = || self.leading_number(cell).filter(|number| number.1 == cell.len());
-        word(cell).or_else(|| plain().map(|number| number.0)).or_else(|| self.spelled(cell))
+        word(cell).or_else(|| self.bare_number(cell)).or_else(|| self.spelled(cell))
     }
 
     fn spelled(self, cell: &[u8]) -> Option<f64> {
@@ -52,10 +84,24 @@ impl Decimal {
     }
 }
 
+/// Adds `numbers` to `values`, with NaN for each `None`. Returns whether there was one.
+#[inline(always)]
+fn push_all(numbers: impl Iterator<Item = Option<f64>>, values: &mut Vec<f64>) -> bool {
+    let mut has_gaps = false;
+    let mut gap = || {
+        has_gaps = true;
+        f64::NAN
+    };
+    values.extend(numbers.map(|number| number.unwrap_or_else(&mut gap)));
+    has_gaps
+}
+
 /// The value of a word for true, false or missing.
+#[inline(always)]
 fn word(cell: &[u8]) -> Option<f64> {
-    let mut lower = [0; 5];
-    lower.iter_mut().zip(cell).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    // In a register, because bytes that were stored one by one are slow to compare together.
+    let append = |word: u64, byte: &u8| word << 8 | u64::from(byte.to_ascii_lowercase());
+    let lower = (cell.len() <= 5).then(|| cell.iter().rev().fold(0, append))?.to_le_bytes();
     match lower.get(..cell.len())? {
         b"true" | b"yes" | b"on" => Some(1.0),
         b"false" | b"no" | b"off" => Some(0.0),
