@@ -12,6 +12,8 @@ use crate::input::{Input, Optional};
 use crate::progress::Bar;
 use crate::{output, timing};
 
+type Draw = fn(&LaggedGraph) -> String;
+
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Discover {
@@ -114,7 +116,7 @@ struct Report<'a> {
 impl Discover {
     /// Fits, writes the files asked for, and returns the text to print.
     pub fn run(&self) -> Result<String> {
-        let pictures: [(_, fn(&LaggedGraph) -> String); 3] = [
+        let pictures: [(_, Draw); 3] = [
             (&self.dot, LaggedGraph::to_dot),
             (&self.svg, plot::summary_graph),
             (&self.svg_grid, plot::lag_grid),
