@@ -130,7 +130,7 @@ impl LogReader {
     /// # Errors
     /// As [`Self::read`].
     #[cfg(feature = "csv")]
-    pub fn read_csv(&self, source: impl Read) -> Result<TimeSeries> {
+    pub fn read_csv(&self, source: impl Read + Send) -> Result<TimeSeries> {
         Ok(crate::csv::read(self, source, 0, &self.start()?)?)
     }
 

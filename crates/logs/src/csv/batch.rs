@@ -10,6 +10,8 @@ use crate::ReadError;
 /// The text that one thread parses at a time. Its values fit the processor's cache.
 const PIECE_BYTES: usize = 128 << 10;
 
+type Chore<'a> = &'a mut (dyn FnMut() + Send);
+
 pub(super) struct BatchParser<'a> {
     layout: &'a Layout,
     roles: &'a Roles,
@@ -26,25 +28,43 @@ impl<'a> BatchParser<'a> {
     }
 
     /// Adds the rows of `text` to `table`. Returns the bytes used: all, unless a quotation is open.
-    pub fn parse(&mut self, text: &[u8], table: &mut Table) -> Result<usize, ReadError> {
+    ///
+    /// One thread does `chore` meanwhile, so that none waits for the file.
+    pub fn parse(
+        &mut self,
+        text: &[u8],
+        table: &mut Table,
+        chore: Chore,
+    ) -> Result<usize, ReadError> {
         if self.was_miscut && memchr::memchr(b'"', text).is_some() {
-            return self.parse_pieces(&[text], table);
+            return self.parse_pieces(&[text], table, chore);
         }
-        let used = self.parse_pieces(&pieces(text), table)?;
+        let used = self.parse_pieces(&pieces(text), table, chore)?;
         if used == text.len() {
             return Ok(used);
         }
-        let more = self.parse_pieces(&[&text[used..]], table)?;
+        let more = self.parse_pieces(&[&text[used..]], table, &mut || ())?;
         self.was_miscut |= more > 0;
         Ok(used + more)
     }
 
     /// Adds the rows of `pieces` up to the first quotation that is open at a cut.
-    fn parse_pieces(&mut self, pieces: &[&[u8]], table: &mut Table) -> Result<usize, ReadError> {
+    fn parse_pieces(
+        &mut self,
+        pieces: &[&[u8]],
+        table: &mut Table,
+        chore: Chore,
+    ) -> Result<usize, ReadError> {
         let Self { layout, roles, run, scratch, .. } = self;
         scratch.resize_with(pieces.len(), || Table::new(roles, 0));
         let cost = 4 * pieces.iter().map(|piece| piece.len()).sum::<usize>();
-        let parsed = map_mut(run, scratch, cost, |at, rows| rows.parse(pieces[at], layout, roles))?;
+        let chore = Mutex::new(chore);
+        let parsed = map_mut(run, scratch, cost, |at, rows| {
+            if at == 0 {
+                chore.lock().unwrap_or_else(PoisonError::into_inner)();
+            }
+            rows.parse(pieces[at], layout, roles)
+        })?;
         let (mut lines, mut used) = (table.lines, 0);
         for (index, result) in parsed.into_iter().enumerate() {
             let bytes = result.map_err(|(line, problem)| at(lines + line, problem))?;

@@ -27,15 +27,17 @@ use crate::{LogReader, Problem, ReadError};
 /// `size` is the length of `source` in bytes, or 0 if that is unknown.
 pub(crate) fn read(
     settings: &LogReader,
-    source: impl Read,
+    source: impl Read + Send,
     size: u64,
     run: &Run,
 ) -> Result<TimeSeries, ReadError> {
-    let source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    let mut text = Text::new(source);
+    let mut source =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut text = Text::default();
     // The layout needs a few rows, however wide they are.
     while !text.ended && memchr::memchr2_iter(b'\n', b'\r', text.bytes()).nth(8).is_none() {
-        text.fill(1)?;
+        text.check_open_row(0, 1)?;
+        text.fill(&mut source)?;
     }
     let layout = Layout::detect(text.whole_lines(), settings.decimal_comma)?;
     let roles = Roles::assign(&layout, settings)?;
@@ -46,16 +48,21 @@ pub(crate) fn read(
         table.reserve((1.05 * rows * size as f64 / text.bytes().len() as f64) as usize, &roles);
     }
     let (mut parser, mut used) = (BatchParser::new(&layout, &roles, run), layout.bytes);
+    let mut next = Text::default();
     loop {
-        used += parser.parse(&text.whole_lines()[used..], &mut table)?;
+        let mut read = Ok(());
+        let read_ahead = &mut || read = next.follow(&text, &mut source);
+        used += parser.parse(&text.whole_lines()[used..], &mut table, read_ahead)?;
         if text.ended && used == text.bytes().len() {
             return series::build(table, &layout, &roles, settings);
         }
         if text.ended {
             return Err(at(table.lines + 1, Problem::OpenQuote));
         }
-        text.consume(std::mem::take(&mut used));
-        text.fill(table.lines + 1)?;
+        text.check_open_row(used, table.lines + 1)?;
+        read?;
+        next.prepend(&text.whole_lines()[std::mem::take(&mut used)..]);
+        std::mem::swap(&mut text, &mut next);
     }
 }
 
