@@ -44,6 +44,8 @@ pub struct Window<'a> {
     ranges: Vec<Range<usize>>,
     rows: RowSet,
     scales: Vec<Scale>,
+    /// As far as they are known.
+    periods: &'a [Option<f64>],
     /// For each variable that has gaps, the rows where it is missing.
     gaps: Vec<Option<RowSet>>,
 }
@@ -54,7 +56,7 @@ impl<'a> Window<'a> {
     /// # Errors
     /// As [`Self::check_size`].
     pub fn new(series: &'a TimeSeries, depth: usize) -> Result<Self> {
-        Self::with_scales(series, depth, || series.columns().map(Scale::of).collect())
+        Self::with_scales(series, depth, || series.columns().map(Scale::of).collect(), &[])
     }
 
     /// Checks that such a window can be made, without reading a value.
@@ -94,13 +96,14 @@ impl<'a> Window<'a> {
         series: &'a TimeSeries,
         depth: usize,
         scales: impl FnOnce() -> Vec<Scale>,
+        periods: &'a [Option<f64>],
     ) -> Result<Self> {
         let ranges = Self::checked_ranges(series, depth)?;
         let scales = scales();
         let gaps = series.columns().zip(&scales);
         let gaps = gaps.map(|(column, scale)| scale.has_gaps().then(|| RowSet::missing(column)));
         let (gaps, rows) = (gaps.collect(), RowSet::from_ranges(series.rows(), &ranges));
-        Ok(Self { series, depth, ranges, rows, scales, gaps })
+        Ok(Self { series, depth, ranges, rows, scales, periods, gaps })
     }
 
     /// The log that the window looks at.
@@ -126,6 +129,11 @@ impl<'a> Window<'a> {
     /// How to centre and scale a variable so that its squares neither overflow nor cancel.
     pub fn scale(&self, variable: usize) -> Scale {
         self.scales[variable]
+    }
+
+    /// The size of a full turn, if screening found the variable to be an angle that goes round.
+    pub fn period(&self, variable: usize) -> Option<f64> {
+        self.periods.get(variable).copied().flatten()
     }
 
     /// Whether a variable has a missing value anywhere.

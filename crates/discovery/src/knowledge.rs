@@ -66,6 +66,12 @@ impl Knowledge {
             exogenous,
             lags,
         };
+        let mut only = self.only.iter().flatten();
+        if let Some(link) =
+            only.find(|link| link.lag.is_some_and(|lag| lag > *constraints.lags.end()))
+        {
+            return Err(link.invalid("is to be considered, but lies beyond max_lag"));
+        }
         for link in &self.required {
             constraints.check_required(link, log)?;
         }

@@ -102,7 +102,15 @@ impl fmt::Display for CausalModel {
         for (index, pair) in pairs.iter().enumerate() {
             write!(f, "{}{pair}", if index > 0 { "\n" } else { "" })?;
         }
-        self.dropped.iter().try_for_each(|dropped| write!(f, "\n{dropped}"))?;
+        // A notice already says why a column was set aside.
+        let explained = |dropped: &&Dropped| {
+            dropped.reason == DropReason::Unusable
+                && self.notices.iter().any(|notice| notice.variables.contains(&dropped.variable))
+        };
+        self.dropped
+            .iter()
+            .filter(|dropped| !explained(dropped))
+            .try_for_each(|dropped| write!(f, "\n{dropped}"))?;
         self.notices.iter().try_for_each(|notice| write!(f, "\nnotice: {notice}"))
     }
 }
@@ -170,7 +178,7 @@ pub enum DropReason {
 impl fmt::Display for Dropped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reason = match self.reason {
-            DropReason::Unusable => "its values cannot be used",
+            DropReason::Unusable => "it is constant, or was set aside as a notice explains",
             DropReason::NoCandidates => "no link with another variable passed the filter",
             DropReason::Independent => "no link with another variable passed the test",
         };

@@ -54,8 +54,8 @@ impl Settings {
 
     /// The smallest `max_lag` that the other settings allow.
     pub fn least_max_lag(&self) -> usize {
-        let required = self.knowledge.required.iter().filter_map(|link| link.lag);
-        required.fold(self.min_lag, usize::max).clamp(1, LAG_LIMIT)
+        let named = self.knowledge.required.iter().chain(self.knowledge.only.iter().flatten());
+        named.filter_map(|link| link.lag).fold(self.min_lag, usize::max).clamp(1, LAG_LIMIT)
     }
 }
 

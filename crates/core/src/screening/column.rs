@@ -17,6 +17,8 @@ pub(super) struct Column {
     /// In the units of `scale`.
     pub variance: f64,
     pub in_use: bool,
+    /// A full turn, if the column is an angle that goes all the way round.
+    pub period: Option<f64>,
     pub findings: Vec<Finding>,
 }
 
@@ -34,7 +36,17 @@ impl Column {
         );
         let (variance, low) = (squares / present.max(1.0), -negated_low);
         let present = present as usize;
-        Self { values, scale, present, low, high, variance, in_use: true, findings: Vec::new() }
+        Self {
+            values,
+            scale,
+            present,
+            low,
+            high,
+            variance,
+            in_use: true,
+            period: None,
+            findings: Vec::new(),
+        }
     }
 
     /// The scaled value in `row`, or NaN if it is missing.
@@ -52,7 +64,7 @@ impl Column {
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
         change(Arc::make_mut(&mut self.values).as_mut_slice());
         let findings = std::mem::take(&mut self.findings);
-        *self = Self { findings, ..Self::new(Arc::clone(&self.values)) };
+        *self = Self { findings, period: self.period, ..Self::new(Arc::clone(&self.values)) };
     }
 
     pub fn note(&mut self, finding: Finding) {

@@ -36,6 +36,7 @@ use crate::{Notice, Result, Run, TimeSeries, Window};
 pub struct Screened {
     series: TimeSeries,
     scales: Vec<Scale>,
+    periods: Vec<Option<f64>>,
     set_aside: Vec<usize>,
     integrals: Vec<Integral>,
 }
@@ -54,14 +55,16 @@ impl Screened {
             set_aside.iter().for_each(|&at| columns[at] = blank.clone());
         }
         let scales = columns.iter().map(|column| column.scale).collect();
+        let periods = columns.iter().map(|column| column.period).collect();
         series.columns = columns.into_iter().map(|column| column.values).collect();
-        Ok(Self { series, scales, set_aside, integrals })
+        Ok(Self { series, scales, periods, set_aside, integrals })
     }
 
     /// `log` as it is, for a fit with screening switched off.
     pub fn skipped(log: &TimeSeries) -> Self {
         let scales = log.columns().map(Scale::of).collect();
-        Self { series: log.clone(), scales, set_aside: Vec::new(), integrals: Vec::new() }
+        let (periods, set_aside, integrals) = Default::default();
+        Self { series: log.clone(), scales, periods, set_aside, integrals }
     }
 
     /// The cleaned log, with the notices. A column that was set aside keeps its place and holds 0.
@@ -74,7 +77,7 @@ impl Screened {
     /// # Errors
     /// As [`Window::check_size`].
     pub fn window(&self, depth: usize) -> Result<Window<'_>> {
-        Window::with_scales(&self.series, depth, || self.scales.clone())
+        Window::with_scales(&self.series, depth, || self.scales.clone(), &self.periods)
     }
 
     /// Whether the column at this index takes part in a fit, or else was set aside.

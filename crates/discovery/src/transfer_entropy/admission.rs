@@ -49,11 +49,11 @@ pub(super) fn test_terms(
     let noise = errors.dispersion * pool.residual_squares() / dof.max(1.0);
     let test = |((&term, contribution), score): ((&Term, &Contribution), &Score)| {
         let gain = contribution.squares / pool.residual_squares();
-        let (statistic, dof) = score.statistic(noise, dof);
+        let (statistic, dof) = score.statistic(noise, contribution.squares, dof);
         let statistic = statistic / errors.slack / drift_inflation(signals, term, rules.target);
         let p_value = f_tail(dof / (dof + statistic), contribution.columns as f64, dof);
         let rises = match term.shape {
-            Shape::Curve(source) => {
+            Shape::Curve(source) if signals.origin(source) == source => {
                 signals.curves[source.variable].rises(&contribution.coefficients)
             }
             _ => None,
@@ -72,10 +72,12 @@ fn drift_inflation(signals: &Signals, term: Term, target: usize) -> f64 {
 }
 
 /// Gathers the terms' tests by source.
-pub(super) fn verdicts(tested: &[Tested], target: usize) -> Vec<Verdict> {
+pub(super) fn verdicts(signals: &Signals, tested: &[Tested], target: usize) -> Vec<Verdict> {
     let mut by_source: Vec<_> = tested
         .iter()
-        .flat_map(|test| test.term.shape.sources().map(move |source| (source, test)))
+        .flat_map(|test| {
+            test.term.shape.sources().map(move |source| (signals.origin(source), test))
+        })
         .collect();
     by_source.sort_by_key(|(source, _)| *source);
     let verdict = |tests: &[(Lagged, &Tested)]| {

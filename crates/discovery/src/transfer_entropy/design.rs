@@ -67,6 +67,15 @@ impl<'a> Design<'a> {
                         weights,
                     );
                 }
+                Shape::Time => {
+                    let step = (signals.values[0].len() as f64).recip();
+                    let first = rows.start as f64 * step - 0.5;
+                    write(
+                        out,
+                        (0..rows.len() as i32).map(|row| first + f64::from(row) * step),
+                        weights,
+                    );
+                }
                 Shape::Average { rate, .. } => {
                     write(out, self.averages[rate].iter().copied(), weights)
                 }

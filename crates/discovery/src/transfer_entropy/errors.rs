@@ -83,8 +83,13 @@ impl Errors {
                 },
             );
         }
-        let nodes: Vec<_> =
-            model.terms.iter().flat_map(|term| term.shape.sources()).chain([y]).collect();
+        let nodes: Vec<_> = model
+            .terms
+            .iter()
+            .flat_map(|term| term.shape.sources())
+            .chain([y])
+            .map(|node| signals.origin(node))
+            .collect();
         let mut next = 0;
         self.rows = 0.0;
         for usable in signals.window.complete_rows(&nodes).iter() {

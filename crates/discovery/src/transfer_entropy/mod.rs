@@ -60,13 +60,18 @@ impl LinkFilter for TransferEntropy {
     fn filter(&self, task: &FilterTask) -> Result<Vec<Survivor>> {
         let verdicts = for_each_target(task, Stage::Filter, |search, tested| {
             let target = search.rules.target;
-            let mut verdicts = admission::verdicts(tested, target);
+            let mut verdicts = admission::verdicts(search.signals, tested, target);
             verdicts.retain(|verdict| {
                 task.sources(target, Status::Open).any(|open| open == verdict.source)
             });
             Ok(verdicts)
         })?;
-        let mut survivors = Vec::new();
+        let variables = 0..task.window().series().names().len();
+        let beyond_us = variables.filter(|&target| lacks_own_past(task.window(), target));
+        let untested = |target| {
+            task.sources(target, Status::Open).map(move |source| Survivor::new(source, target))
+        };
+        let mut survivors: Vec<_> = beyond_us.flat_map(untested).collect();
         // Self-links are nearly always real, so they must not ease the bar for the others.
         for own in [true, false] {
             let in_family = |source: Lagged, target: usize| (source.variable == target) == own;
@@ -91,6 +96,14 @@ impl LinkFilter for TransferEntropy {
     }
 }
 
+/// Whether most of the target's values follow a gap. Its links are then left for PCMCI to test.
+fn lacks_own_past(window: &Window, target: usize) -> bool {
+    let [now, previous] = [0, 1].map(|lag| Lagged::new(target, lag));
+    let rows =
+        |nodes: &[Lagged]| window.complete_rows(nodes).iter().map(|rows| rows.len()).sum::<usize>();
+    window.has_gaps(target) && 4 * rows(&[now, previous]) < rows(&[now])
+}
+
 /// A longer log can afford a stricter level and lose next to nothing (Good's rule).
 fn strictness(task: &FilterTask) -> f64 {
     (task.window().rows() as f64 / REFERENCE_ROWS).sqrt().max(1.0)
@@ -107,16 +120,17 @@ fn for_each_target<T: Send>(
     let filled_window = Window::new(&filled, window.depth())?;
     let signals = &Signals::new(window, &filled, Moments::new(&filled_window, run)?, run)?;
     let level = task.alpha() / strictness(task);
-    let targets = filled.names().len();
+    let targets = window.series().names().len();
     let cost = (window.rows() * targets).saturating_mul(100 * targets * window.depth());
     let found = run.map(Some(stage), targets, cost, |target| {
         let delayed = |source: &Lagged| source.lag > 0;
         let open: Vec<_> = task.sources(target, Status::Open).filter(delayed).collect();
-        if open.is_empty() || window.scale(target).is_constant() {
+        if open.is_empty() || window.scale(target).is_constant() || lacks_own_past(window, target) {
             return Ok(Vec::new());
         }
         let required: Vec<_> = task.required(target).collect();
-        let rules = Rules::new(signals, target, &open, &required, level);
+        let rules =
+            Rules::new(signals, target, &signals.with_harmonics(&open, target), &required, level);
         if let Some((mut search, tested)) = rate_law::find(signals, &rules, level)? {
             return read(&mut search, &tested);
         }

@@ -50,6 +50,7 @@ impl Nominator<'_> {
         }
         terms.extend(self.neighbours());
         terms.extend((0..AVERAGE_RATES.len()).map(|rate| Term::average(self.rules.target, rate)));
+        terms.push(Term { shape: Shape::Time, grade: LINE });
         terms.retain(|&term| self.rules.price(term).is_finite());
         Ok(terms)
     }

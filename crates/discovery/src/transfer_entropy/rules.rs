@@ -13,7 +13,7 @@ pub(super) struct Rules {
     /// In order.
     pub sources: Vec<Lagged>,
     pub thresholds: Thresholds,
-    /// Whether running averages of the target may be conditions.
+    /// Whether time and running averages of the target may be conditions.
     pub averages: bool,
     crossings: Vec<f64>,
     /// Terms that stay whatever they earn.
@@ -81,7 +81,7 @@ impl Rules {
             Shape::Product(a, b) => {
                 a != b && crossings(a).max(crossings(b)) >= 3.0 * CROSSINGS_PER_COLUMN
             }
-            Shape::Average { .. } => self.averages,
+            Shape::Time | Shape::Average { .. } => self.averages,
         }
     }
 

@@ -14,6 +14,10 @@ use super::term::Term;
 /// A window of √rows is made of this many stretches, and slides by one.
 const STRETCHES: usize = 4;
 
+/// The most that one row adds to the statistic: as much as a coincidence of one in forty.
+const WORTH_OF_A_ROW: f64 = 5.0;
+/// Each slow column that is fitted to a random walk lowers its autocorrelation by about this, over
+/// the number of rows.
 const HIDDEN_MEMORY: f64 = 8.0;
 
 type Block = [f64; Tile::ROWS];
@@ -22,6 +26,9 @@ type Block = [f64; Tile::ROWS];
 #[derive(Debug, Clone, Default)]
 pub(super) struct Score {
     total: f64,
+    /// The squares that the term explains on the rows as they count, and the sum of their squares.
+    explained: f64,
+    explained_squares: f64,
     /// The sum of squares of the weighted contribution.
     weight: f64,
     /// Sums of each row's chance part: its weighted contribution times its held-out error.
@@ -36,8 +43,10 @@ pub(super) struct Score {
 impl Score {
     /// The squared score over its variance, and the degrees of freedom of that variance. `noise` and
     /// `dof` are what the errors would give if they were even and independent.
-    pub fn statistic(&self, noise: f64, dof: f64) -> (f64, f64) {
-        let even = noise * self.weight;
+    pub fn statistic(&self, noise: f64, explained_in_all: f64, dof: f64) -> (f64, f64) {
+        // What the term explains only on rows that do not count may as well be noise.
+        let even =
+            (noise + (explained_in_all - self.explained).max(0.0) / dof.max(1.0)) * self.weight;
         let windows =
             self.stretch_sums.windows(STRETCHES).map(|window| window.iter().sum::<f64>().powi(2));
         let long_run = windows.sum::<f64>() / STRETCHES as f64;
@@ -58,7 +67,8 @@ impl Score {
         } else {
             f64::INFINITY
         };
-        (ratio(self.total, variance).min(whitened), dof)
+        let supporting_rows = ratio(self.explained, self.explained_squares);
+        (ratio(self.total, variance).min(whitened).min(WORTH_OF_A_ROW * supporting_rows), dof)
     }
 
     /// Two slow signals can match by luck, but not in their row-to-row surprises too.
@@ -87,15 +97,19 @@ impl Score {
         rows: &Range<usize>,
         stretch: usize,
     ) {
-        let [mut weighted, mut without, mut chance, mut squares] = [[0.0; Tile::ROWS]; 4];
+        let [mut weighted, mut without, mut chance, mut squares, mut explained] =
+            [[0.0; Tile::ROWS]; 5];
         for (row, error) in errors.iter().enumerate().take(rows.len().min(Tile::ROWS)) {
             let cubed = contribution[row] * free[row] * free[row] * free[row];
             weighted[row] = cubed * free[row];
+            explained[row] = weighted[row] * contribution[row];
             without[row] = contribution[row] + error;
             chance[row] = cubed * error;
             squares[row] = chance[row] * chance[row];
         }
         self.total += dot(&weighted, &without);
+        self.explained += dot(&weighted, contribution);
+        self.explained_squares += dot(&explained, &explained);
         self.weight += dot(&weighted, &weighted);
         self.squares += dot(&chance, &chance);
         self.fourth_powers += dot(&squares, &squares);
@@ -119,7 +133,6 @@ pub(super) fn scores(
     let stretch = (errors.rows.sqrt() as usize / STRETCHES).max(1);
     let stretch_sums = vec![0.0; signals.values[0].len() / stretch + 2 * STRETCHES];
     let mut scores = vec![Score { stretch_sums, ..Score::default() }; terms.len()];
-    // Fitting slow columns to a random walk hides about this much of its memory.
     let memory =
         (errors.memory + HIDDEN_MEMORY * design::width(terms) as f64 / errors.rows).min(1.0);
     errors.for_each_block(

@@ -1,8 +1,9 @@
 //! The log as the filter reads it, prepared once for all targets.
 
+use std::f64::consts::TAU;
 use std::ops::Range;
 
-use causalkin_core::numerics::{Moments, Tile, dot, vectorised};
+use causalkin_core::numerics::{Moments, Scale, Tile, dot, vectorised};
 use causalkin_core::{Lagged, Result, Run, TimeSeries, Window};
 
 use super::curves::Curves;
@@ -11,7 +12,10 @@ pub(super) struct Signals<'a> {
     /// The log itself, which knows where the gaps are.
     pub window: &'a Window<'a>,
     pub run: &'a Run,
+    /// The log's variables, and then the sine and cosine of each angle.
     pub values: Vec<&'a [f64]>,
+    /// The log's variable that each of those comes from.
+    origins: Vec<usize>,
     pub curves: Vec<Curves>,
     moments: Moments<'a>,
     /// One for all lags of a variable, so that differences between its lags keep their meaning.
@@ -39,7 +43,28 @@ impl<'a> Signals<'a> {
             if squares > 0.0 { squares.sqrt().recip() } else { 0.0 }
         };
         let scales = (0..values.len()).map(scale).collect();
-        Ok(Self { window, run, values, curves, moments, scales, rows })
+        Ok(Self { window, run, values, origins: origins(window), curves, moments, scales, rows })
+    }
+
+    /// The log's own variable behind `source`, at the same lag.
+    pub fn origin(&self, source: Lagged) -> Lagged {
+        Lagged { variable: self.origins[source.variable], ..source }
+    }
+
+    /// `sources` of `target`, and the sines and cosines of those that are other variables' angles.
+    pub fn with_harmonics(&self, sources: &[Lagged], target: usize) -> Vec<Lagged> {
+        let harmonics = self
+            .origins
+            .iter()
+            .enumerate()
+            .filter(|&(index, &origin)| index != origin && origin != target);
+        let at_each_lag = |(variable, &origin): (usize, &usize)| {
+            sources
+                .iter()
+                .filter(move |source| source.variable == origin)
+                .map(move |&source| Lagged { variable, ..source })
+        };
+        sources.iter().copied().chain(harmonics.flat_map(at_each_lag)).collect()
     }
 
     /// The covariance of two lagged variables over the window, each variable having variance 1.
@@ -77,28 +102,51 @@ impl<'a> Signals<'a> {
     }
 }
 
+/// Each variable, and then each angle twice more.
+fn origins(window: &Window) -> Vec<usize> {
+    let variables = 0..window.series().names().len();
+    let angles = variables.clone().filter(|&variable| window.period(variable).is_some());
+    variables.chain(angles.flat_map(|angle| [angle; 2])).collect()
+}
+
 /// The log with mean 0 and variance 1 in each column, and its gaps filled.
 ///
-/// The filling only lets a source be noticed. Once it is in a model, its gaps are left out.
+/// The filling only lets a source be noticed. Once it is in a model, its gaps are left out. An angle
+/// acts through its sine and cosine, which no curve in the unwrapped angle could follow, so those
+/// are added.
 pub(super) fn standardised(window: &Window, run: &Run) -> Result<TimeSeries> {
-    let log = window.series();
+    let (log, origins) = (window.series(), origins(window));
     let raw: Vec<_> = log.columns().collect();
-    let columns = run.map(None, raw.len(), 10 * raw.len() * log.rows(), |variable| {
-        let mut values = vec![0.0; log.rows()];
-        vectorised(
-            #[inline(always)]
-            || window.scale(variable).apply_all(raw[variable], &mut values),
-        );
-        if window.has_gaps(variable) {
-            fill_gaps(&mut values, raw[variable]);
-        }
-        let deviation = (dot(&values, &values) / values.len() as f64).sqrt();
-        let factor = if deviation > 0.0 { deviation.recip() } else { 0.0 };
-        values.iter_mut().for_each(|value| *value *= factor);
-        Ok(values)
+    let columns = run.map(None, origins.len(), 10 * origins.len() * log.rows(), |index| {
+        let origin = origins[index];
+        let Some(period) = window.period(origin).filter(|_| index != origin) else {
+            return Ok(standardised_column(raw[origin], window.scale(origin)));
+        };
+        let quarter_turns = (index % 2) as f64 / 4.0;
+        let wave: Vec<_> = raw[origin]
+            .iter()
+            .map(|angle| (TAU * (angle / period + quarter_turns)).sin())
+            .collect();
+        Ok(standardised_column(&wave, Scale::of(&wave)))
     })?;
-    let filled = TimeSeries::from_columns(log.names().iter().zip(columns))?;
+    let filled =
+        TimeSeries::from_columns((0..).map(|index: usize| index.to_string()).zip(columns))?;
     Ok(filled.with_cuts(log.episodes().map(|episode| episode.start)))
+}
+
+fn standardised_column(raw: &[f64], scale: Scale) -> Vec<f64> {
+    let mut values = vec![0.0; raw.len()];
+    vectorised(
+        #[inline(always)]
+        || scale.apply_all(raw, &mut values),
+    );
+    if scale.has_gaps() {
+        fill_gaps(&mut values, raw);
+    }
+    let deviation = (dot(&values, &values) / values.len() as f64).sqrt();
+    let factor = if deviation > 0.0 { deviation.recip() } else { 0.0 };
+    values.iter_mut().for_each(|value| *value *= factor);
+    values
 }
 
 /// Fills each gap with its forecast from the last reading, which fades to the mean.

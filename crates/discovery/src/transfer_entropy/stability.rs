@@ -119,6 +119,11 @@ impl Cells {
         let rows = search.errors.rows * products[0] / weight.max(f64::MIN_POSITIVE);
         let mut pool = Pool::from_products(self.offered.clone(), products, rows, &search.model);
         pool.choice = judge::best_choice(&pool, &search.rules, &search.errors);
-        pool.model().terms.iter().flat_map(|term| term.shape.sources()).collect()
+        pool.model()
+            .terms
+            .iter()
+            .flat_map(|term| term.shape.sources())
+            .map(|source| search.signals.origin(source))
+            .collect()
     }
 }

@@ -14,6 +14,8 @@ pub(super) enum Shape {
     Curve(Lagged),
     /// The lesser factor comes first.
     Product(Lagged, Lagged),
+    /// The row's number, so that a trend in the target is not put down to a source.
+    Time,
     /// A running average of the target, for the part of its own past that lies beyond the lags. It
     /// is a condition and never a link. It sorts last.
     Average {
@@ -31,7 +33,7 @@ impl Shape {
         let (first, second) = match self {
             Self::Curve(source) => (Some(source), None),
             Self::Product(a, b) => (Some(a), Some(b)),
-            Self::Average { .. } => (None, None),
+            Self::Time | Self::Average { .. } => (None, None),
         };
         first.into_iter().chain(second)
     }
@@ -48,7 +50,7 @@ impl Shape {
     pub fn neighbours(self) -> Vec<Self> {
         let near = |node: Lagged| [node.lag - 1, node.lag + 1].map(|lag| Lagged { lag, ..node });
         match self {
-            Self::Average { .. } => Vec::new(),
+            Self::Time | Self::Average { .. } => Vec::new(),
             Self::Curve(source) => near(source).map(Self::Curve).to_vec(),
             Self::Product(a, b) => {
                 [near(a).map(|a| Self::product(a, b)), near(b).map(|b| Self::product(a, b))]
@@ -126,8 +128,8 @@ impl Thresholds {
     /// A term's p-value as one for its link, which had other shapes to choose from.
     pub fn link_p_value(&self, term: Term, p_value: f64) -> f64 {
         let share = match term.shape {
-            Shape::Curve(_) | Shape::Average { .. } => GRADE_SHARES[term.grade],
             Shape::Product(..) => PRODUCT_SHARE / self.partners,
+            _ => GRADE_SHARES[term.grade],
         };
         (p_value / share).min(1.0)
     }

@@ -15,11 +15,15 @@ const SLACK: f64 = 1.002;
 
 pub(super) fn check(log: &mut Log, index: usize, declared: bool) {
     let period = if declared { declared_period(log, index) } else { wrapping_period(log, index) };
+    if declared && log.columns[index].high - log.columns[index].low > TAU {
+        log.columns[index].period = Some(TAU);
+    }
     let Some(period) = period else { return };
     let turns = Turns::of(log, index, period);
     if turns.wraps.is_empty() {
         return;
     }
+    log.columns[index].period = Some(period);
     let done = if turns.can_be_followed() {
         let episodes = log.episodes.clone();
         log.edit(index, |values| unwrap(values, &episodes, period));
