@@ -7,7 +7,7 @@ use causalkin_ci_tests::Evidence;
 use causalkin_core::numerics::f_tail;
 use causalkin_core::{Lagged, Result};
 
-use super::errors::Errors;
+use super::errors::{Errors, Model};
 use super::pool::{Contribution, Pool};
 use super::rules::Rules;
 use super::score::Score;
@@ -35,21 +35,21 @@ pub(super) struct Verdict {
     pub evidence: Evidence,
 }
 
-/// Tests each chosen term of `pool`, whose products were summed with `errors`.
+/// Tests each term of `model`, given its `errors` and the `pool` of its terms alone.
 pub(super) fn test_terms(
     signals: &Signals,
+    model: &Model,
     pool: &Pool,
     errors: &Errors,
     rules: &Rules,
 ) -> Result<Vec<Tested>> {
-    let (terms, contributions) = (pool.model().terms, pool.contributions());
-    let scores =
-        score::scores(signals, errors, &terms, &contributions, &pool.orthonormal_directions())?;
-    let dof = errors.rows - design::width(&terms) as f64;
+    let (terms, contributions) = (&model.terms, pool.contributions());
+    let scores = score::scores(signals, errors, model, &pool.orthonormal_directions())?;
+    let dof = errors.rows - design::width(terms) as f64;
     let noise = errors.dispersion * pool.residual_squares() / dof.max(1.0);
     let test = |((&term, contribution), score): ((&Term, &Contribution), &Score)| {
         let gain = contribution.squares / pool.residual_squares();
-        let (statistic, dof) = score.statistic(noise, contribution.squares, dof);
+        let (statistic, dof) = score.statistic(noise, dof);
         let statistic = statistic / errors.slack / drift_inflation(signals, term, rules.target);
         let p_value = f_tail(dof / (dof + statistic), contribution.columns as f64, dof);
         let rises = match term.shape {

@@ -163,7 +163,7 @@ impl Errors {
         &self,
         signals: &Signals,
         terms: &[Term],
-        mut visit: impl FnMut(&Tile, Range<usize>),
+        mut visit: impl FnMut(&mut Tile, Range<usize>),
     ) -> Result<()> {
         let mut design = Design::new(signals, terms);
         for rows in signals.blocks() {
@@ -172,7 +172,7 @@ impl Errors {
                 #[inline(always)]
                 || {
                     self.fill_weighted(&mut design, &rows);
-                    visit(&design.tile, rows);
+                    visit(&mut design.tile, rows);
                 },
             );
         }

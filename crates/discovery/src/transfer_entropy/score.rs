@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use causalkin_core::Result;
-use causalkin_core::numerics::{Tile, dot};
+use causalkin_core::numerics::{Tile, add_gram, dot};
 
 use super::design;
-use super::errors::{Errors, SMOOTH};
-use super::pool::Contribution;
+use super::errors::{Errors, Model, SMOOTH};
+use super::pool::Pool;
 use super::signals::Signals;
-use super::term::Term;
 
 /// A window of √rows is made of this many stretches, and slides by one.
 const STRETCHES: usize = 4;
@@ -26,8 +25,7 @@ type Block = [f64; Tile::ROWS];
 #[derive(Debug, Clone, Default)]
 pub(super) struct Score {
     total: f64,
-    /// The squares that the term explains on the rows as they count, and the sum of their squares.
-    explained: f64,
+    /// The sum of squares of each row's part of the total.
     explained_squares: f64,
     /// The sum of squares of the weighted contribution.
     weight: f64,
@@ -43,10 +41,8 @@ pub(super) struct Score {
 impl Score {
     /// The squared score over its variance, and the degrees of freedom of that variance. `noise` and
     /// `dof` are what the errors would give if they were even and independent.
-    pub fn statistic(&self, noise: f64, explained_in_all: f64, dof: f64) -> (f64, f64) {
-        // What the term explains only on rows that do not count may as well be noise.
-        let even =
-            (noise + (explained_in_all - self.explained).max(0.0) / dof.max(1.0)) * self.weight;
+    pub fn statistic(&self, noise: f64, dof: f64) -> (f64, f64) {
+        let even = noise * self.weight;
         let windows =
             self.stretch_sums.windows(STRETCHES).map(|window| window.iter().sum::<f64>().powi(2));
         let long_run = windows.sum::<f64>() / STRETCHES as f64;
@@ -67,7 +63,7 @@ impl Score {
         } else {
             f64::INFINITY
         };
-        let supporting_rows = ratio(self.explained, self.explained_squares);
+        let supporting_rows = ratio(self.total, self.explained_squares);
         (ratio(self.total, variance).min(whitened).min(WORTH_OF_A_ROW * supporting_rows), dof)
     }
 
@@ -86,29 +82,24 @@ impl Score {
         self.whitened_squares += dot(&chance, &chance);
     }
 
-    /// A row counts by `(1 − leverage)⁴`, so one that the model bends to fit neither proves a term
-    /// nor, by its large held-out error, drowns what the other rows show.
     #[inline(always)]
     fn add(
         &mut self,
         contribution: &Block,
-        errors: &[f64],
+        errors: &Block,
         free: &Block,
         rows: &Range<usize>,
         stretch: usize,
     ) {
-        let [mut weighted, mut without, mut chance, mut squares, mut explained] =
-            [[0.0; Tile::ROWS]; 5];
-        for (row, error) in errors.iter().enumerate().take(rows.len().min(Tile::ROWS)) {
-            let cubed = contribution[row] * free[row] * free[row] * free[row];
-            weighted[row] = cubed * free[row];
-            explained[row] = weighted[row] * contribution[row];
-            without[row] = contribution[row] + error;
-            chance[row] = cubed * error;
+        let [mut explained, mut weighted, mut chance, mut squares] = [[0.0; Tile::ROWS]; 4];
+        for row in 0..Tile::ROWS {
+            explained[row] = contribution[row] * contribution[row];
+            weighted[row] = contribution[row] * free[row] * free[row];
+            chance[row] = contribution[row] * errors[row] / free[row];
             squares[row] = chance[row] * chance[row];
         }
-        self.total += dot(&weighted, &without);
-        self.explained += dot(&weighted, contribution);
+        // Past the last block's rows, the arrays hold zeros.
+        self.total += dot(contribution, contribution);
         self.explained_squares += dot(&explained, &explained);
         self.weight += dot(&weighted, &weighted);
         self.squares += dot(&chance, &chance);
@@ -122,38 +113,72 @@ impl Score {
     }
 }
 
-/// The score of each of `terms`, given combinations of their columns that form an orthonormal `basis`.
+/// The score of each of `model`'s terms, given combinations of its columns that form an orthonormal
+/// `basis`.
+///
+/// The model is first fitted again with each row counting by `(1 − leverage)⁴`. So a row that it
+/// bends to fit neither proves a term nor, by a large held-out error, drowns what the others show.
 pub(super) fn scores(
     signals: &Signals,
     errors: &Errors,
-    terms: &[Term],
-    contributions: &[Contribution],
+    model: &Model,
     basis: &[Vec<f64>],
 ) -> Result<Vec<Score>> {
-    let stretch = (errors.rows.sqrt() as usize / STRETCHES).max(1);
-    let stretch_sums = vec![0.0; signals.values[0].len() / stretch + 2 * STRETCHES];
-    let mut scores = vec![Score { stretch_sums, ..Score::default() }; terms.len()];
-    let memory =
-        (errors.memory + HIDDEN_MEMORY * design::width(terms) as f64 / errors.rows).min(1.0);
+    let (terms, width) = (&model.terms, design::width(&model.terms));
+    let mut products = vec![0.0; (width + 1).pow(2)];
     errors.for_each_block(
         signals,
         terms,
         #[inline(always)]
         |tile, rows| {
-            let (mut free, mut along) = ([1.0; Tile::ROWS], [0.0; Tile::ROWS]);
-            for direction in basis {
-                design::combine(tile, direction, &mut along[..rows.len()]);
-                free.iter_mut().zip(&along).for_each(|(free, along)| *free -= along * along);
-            }
-            let (weights, weighted_errors) = (tile.column(0), tile.column(design::width(terms)));
+            discount_leverage(tile, basis, width, rows.len());
+            let columns = tile.columns(0..rows.len());
+            add_gram(&columns, &columns, &mut products, width + 1);
+        },
+    )?;
+    let pool = Pool::from_products(terms.clone(), products, errors.rows, model);
+    let (contributions, refitted) = (pool.contributions(), pool.model().coefficients);
+    let to_errors: Vec<_> =
+        model.coefficients.iter().zip(refitted).map(|(old, new)| old - new).chain([1.0]).collect();
+
+    let stretch = (errors.rows.sqrt() as usize / STRETCHES).max(1);
+    let stretch_sums = vec![0.0; signals.values[0].len() / stretch + 2 * STRETCHES];
+    let mut scores = vec![Score { stretch_sums, ..Score::default() }; terms.len()];
+    let memory = (errors.memory + HIDDEN_MEMORY * width as f64 / errors.rows).min(1.0);
+    errors.for_each_block(
+        signals,
+        terms,
+        #[inline(always)]
+        |tile, rows| {
+            let free = discount_leverage(tile, basis, width, rows.len());
+            let [mut left, mut along] = [[0.0; Tile::ROWS]; 2];
+            design::combine(tile, &to_errors, &mut left[..rows.len()]);
             for (contribution, score) in contributions.iter().zip(&mut scores) {
                 design::combine(tile, &contribution.direction, &mut along[..rows.len()]);
-                score.add(&along, weighted_errors, &free, &rows, stretch);
+                score.add(&along, &left, &free, &rows, stretch);
                 if errors.memory > SMOOTH {
-                    score.add_whitened(&along[..rows.len()], weighted_errors, weights, memory);
+                    score.add_whitened(&along[..rows.len()], &left, tile.column(0), memory);
                 }
             }
         },
     )?;
     Ok(scores)
+}
+
+/// Multiplies each row of the tile by `(1 − leverage)²`, and returns `1 − leverage`.
+#[inline(always)]
+fn discount_leverage(tile: &mut Tile, basis: &[Vec<f64>], width: usize, rows: usize) -> Block {
+    let (mut free, mut along) = ([1.0; Tile::ROWS], [0.0; Tile::ROWS]);
+    for direction in basis {
+        design::combine(tile, direction, &mut along[..rows]);
+        free.iter_mut().zip(&along).for_each(|(free, along)| *free -= along * along);
+    }
+    free.iter_mut().for_each(|free| *free = if *free > 1e-9 { *free } else { 1e-9 });
+    for column in 0..=width {
+        tile.column_mut(column)
+            .iter_mut()
+            .zip(&free)
+            .for_each(|(value, free)| *value *= free * free);
+    }
+    free
 }

@@ -100,7 +100,7 @@ impl<'a> Search<'a> {
     }
 
     fn test(&self, pool: &Pool) -> Result<Vec<Tested>> {
-        admission::test_terms(self.signals, pool, &self.errors, &self.rules)
+        admission::test_terms(self.signals, &self.model, pool, &self.errors, &self.rules)
     }
 
     /// Removes the weakest of the terms that fail, until all pass. The others may pass once those
