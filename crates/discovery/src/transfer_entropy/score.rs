@@ -13,8 +13,6 @@ use super::signals::Signals;
 /// A window of √rows is made of this many stretches, and slides by one.
 const STRETCHES: usize = 4;
 
-/// The most that one row adds to the statistic: as much as a coincidence of one in forty.
-const WORTH_OF_A_ROW: f64 = 5.0;
 /// Each slow column that is fitted to a random walk lowers its autocorrelation by about this, over
 /// the number of rows.
 const HIDDEN_MEMORY: f64 = 8.0;
@@ -25,8 +23,6 @@ type Block = [f64; Tile::ROWS];
 #[derive(Debug, Clone, Default)]
 pub(super) struct Score {
     total: f64,
-    /// The sum of squares of each row's part of the total.
-    explained_squares: f64,
     /// The sum of squares of the weighted contribution.
     weight: f64,
     /// Sums of each row's chance part: its weighted contribution times its held-out error.
@@ -63,8 +59,7 @@ impl Score {
         } else {
             f64::INFINITY
         };
-        let supporting_rows = ratio(self.total, self.explained_squares);
-        (ratio(self.total, variance).min(whitened).min(WORTH_OF_A_ROW * supporting_rows), dof)
+        (ratio(self.total, variance).min(whitened), dof)
     }
 
     /// Two slow signals can match by luck, but not in their row-to-row surprises too.
@@ -91,16 +86,13 @@ impl Score {
         rows: &Range<usize>,
         stretch: usize,
     ) {
-        let [mut explained, mut weighted, mut chance, mut squares] = [[0.0; Tile::ROWS]; 4];
+        let [mut weighted, mut chance, mut squares] = [[0.0; Tile::ROWS]; 3];
         for row in 0..Tile::ROWS {
-            explained[row] = contribution[row] * contribution[row];
             weighted[row] = contribution[row] * free[row] * free[row];
             chance[row] = contribution[row] * errors[row] / free[row];
             squares[row] = chance[row] * chance[row];
         }
-        // Past the last block's rows, the arrays hold zeros.
         self.total += dot(contribution, contribution);
-        self.explained_squares += dot(&explained, &explained);
         self.weight += dot(&weighted, &weighted);
         self.squares += dot(&chance, &chance);
         self.fourth_powers += dot(&squares, &squares);
@@ -173,7 +165,12 @@ fn discount_leverage(tile: &mut Tile, basis: &[Vec<f64>], width: usize, rows: us
         design::combine(tile, direction, &mut along[..rows]);
         free.iter_mut().zip(&along).for_each(|(free, along)| *free -= along * along);
     }
-    free.iter_mut().for_each(|free| *free = if *free > 1e-9 { *free } else { 1e-9 });
+    // A capped row has little weight and so little leverage. What counts is the leverage it would have.
+    for (free, root) in free.iter_mut().zip(tile.column(0)) {
+        let weighted = *free * root * root;
+        let at_full_weight = weighted / (weighted + 1.0 - *free);
+        *free = if at_full_weight > 1e-9 { at_full_weight } else { 1e-9 };
+    }
     for column in 0..=width {
         tile.column_mut(column)
             .iter_mut()
