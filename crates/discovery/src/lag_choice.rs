@@ -32,7 +32,7 @@ pub(crate) fn choose(
         alpha: settings.alpha / CAUTION,
         run,
     };
-    let lags = TransferEntropy::new().filter(&task)?.into_iter().map(|link| {
+    let lags = TransferEntropy::hasty().filter(&task)?.into_iter().map(|link| {
         if link.source.variable == link.target {
             link.source.lag.min(OWN_LAGS)
         } else {
@@ -40,9 +40,13 @@ pub(crate) fn choose(
         }
     });
     let max_lag = lags.fold(least, usize::max);
+    let advice = if max_lag == reach {
+        "That is as far as the search went, so the true delays may be longer: set it, or thin the log"
+    } else {
+        "Set it, or thin the log, if effects can take longer than that search"
+    };
     let message = format!(
-        "max_lag was not given, so lags up to {reach} were searched and max_lag {max_lag} was chosen; \
-         set it, or thin the log, if effects can take longer than {reach} rows"
+        "max_lag was not given, so lags up to {reach} were searched and max_lag {max_lag} was chosen. {advice}"
     );
     Ok((max_lag, Notice::new(NoticeKind::MaxLag, Vec::<String>::new(), message)))
 }

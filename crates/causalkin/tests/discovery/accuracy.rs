@@ -108,6 +108,13 @@ fn drifting_signals_stay_unlinked() {
 }
 
 #[test]
+fn coincidences_of_rare_events_are_no_links() {
+    assert_few_false_links(0.2, |noise| {
+        (0..2_000).map(|_| f64::from(noise.0.random_bool(0.007))).collect()
+    });
+}
+
+#[test]
 fn rare_events_can_be_causes_and_effects() {
     let mut noise = Noise::new(1);
     let bumper: Vec<f64> = (0..2_000).map(|_| f64::from(noise.0.random_bool(0.005))).collect();

@@ -101,6 +101,11 @@ fn settings_out_of_range() {
 #[test]
 fn knowledge_that_cannot_hold() {
     let (log, new) = (chain(100, 1), || FPcmci::new().max_lag(2));
+    assert_error!(
+        new().only_links([("x0", 5, "x1")]).fit(&log),
+        Error::InvalidLink { .. },
+        "beyond max_lag"
+    );
     assert_error!(new().forbid("x0", "speed").fit(&log), Error::UnknownVariable { .. }, "`speed`");
     assert_error!(new().require("x0", 3, "x1").fit(&log), Error::InvalidLink { .. }, "from 1 to 2");
     assert_error!(

@@ -99,3 +99,47 @@ fn a_mechanism_without_noise_gives_only_its_own_cause() {
     let model = FPcmci::new().max_lag(2).fit(&numbered(columns)).unwrap();
     assert_eq!(cross_links(&model), &chain_links() | &links(&[("x3", 1, "x4")]));
 }
+
+#[test]
+fn a_heading_acts_through_its_sine_and_cosine() {
+    const ROWS: usize = 3_000;
+    let mut noise = Noise::new(1);
+    let turn: Vec<_> =
+        accumulated(&noise.white(ROWS), 0.8).iter().map(|turn| 0.1 + 0.05 * turn).collect();
+    let speed: Vec<_> =
+        accumulated(&noise.white(ROWS), 0.8).iter().map(|speed| 1.0 + 0.2 * speed).collect();
+    let (mut heading, mut east) = (noise.white(ROWS), noise.white(ROWS));
+    heading[0] = 0.0;
+    for row in 1..ROWS {
+        heading[row] = (heading[row - 1] + turn[row - 1] + 0.01 * heading[row])
+            .rem_euclid(std::f64::consts::TAU);
+        east[row] = east[row - 1] + speed[row - 1] * heading[row - 1].cos() + 0.05 * east[row];
+    }
+    let log = TimeSeries::from_columns([
+        ("turn", turn),
+        ("speed", speed),
+        ("heading", heading),
+        ("east", east),
+    ])
+    .unwrap();
+    let truth = links(&[("turn", 1, "heading"), ("heading", 1, "east"), ("speed", 1, "east")]);
+    assert_eq!(cross_links(&FPcmci::new().max_lag(2).fit(&log).unwrap()), truth);
+}
+
+#[test]
+fn a_trend_in_a_cause_does_not_turn_its_link_round() {
+    let mut columns = columns_of(&chain(2_000, 1));
+    columns[0].iter_mut().enumerate().for_each(|(row, value)| *value += 0.05 * row as f64);
+    assert_eq!(
+        cross_links(&FPcmci::new().max_lag(2).fit(&numbered(columns)).unwrap()),
+        chain_links()
+    );
+}
+
+#[test]
+fn a_target_logged_on_every_second_row_keeps_its_cause() {
+    let mut columns = columns_of(&chain(2_000, 1));
+    columns[1].iter_mut().step_by(2).for_each(|value| *value = f64::NAN);
+    let model = FPcmci::new().max_lag(2).fit(&numbered(columns)).unwrap();
+    assert!(model.link("x0", 1, "x1").is_some(), "{model}");
+}

@@ -45,20 +45,32 @@ const REFERENCE_ROWS: f64 = 200.0;
 ///
 /// It models the target's level, so it does not see a cause that changes only the target's spread.
 /// Time is linear in the rows.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct TransferEntropy {}
+#[derive(Debug, Clone)]
+pub struct TransferEntropy {
+    rounds: usize,
+}
+
+impl Default for TransferEntropy {
+    fn default() -> Self {
+        Self { rounds: 12 }
+    }
+}
 
 impl TransferEntropy {
     /// The filter. It has no settings: it takes its level from the fit.
     pub fn new() -> Self {
         Self::default()
     }
+
+    /// Stops after the main causes, which is enough to tell how far back they lie.
+    pub(crate) fn hasty() -> Self {
+        Self { rounds: 3 }
+    }
 }
 
 impl LinkFilter for TransferEntropy {
     fn filter(&self, task: &FilterTask) -> Result<Vec<Survivor>> {
-        let verdicts = for_each_target(task, Stage::Filter, |search, tested| {
+        let verdicts = for_each_target(task, self.rounds, Stage::Filter, |search, tested| {
             let target = search.rules.target;
             let mut verdicts = admission::verdicts(search.signals, tested, target);
             verdicts.retain(|verdict| {
@@ -112,6 +124,7 @@ fn strictness(task: &FilterTask) -> f64 {
 /// Finds the model of each target that has open candidates, and gathers what `read` takes from it.
 fn for_each_target<T: Send>(
     task: &FilterTask,
+    rounds: usize,
     stage: Stage,
     read: impl Fn(&mut Search, &[Tested]) -> Result<Vec<T>> + Sync,
 ) -> Result<Vec<T>> {
@@ -129,8 +142,14 @@ fn for_each_target<T: Send>(
             return Ok(Vec::new());
         }
         let required: Vec<_> = task.required(target).collect();
-        let rules =
-            Rules::new(signals, target, &signals.with_harmonics(&open, target), &required, level);
+        let rules = Rules::new(
+            signals,
+            target,
+            &signals.with_harmonics(&open, target),
+            &required,
+            level,
+            rounds,
+        );
         if let Some((mut search, tested)) = rate_law::find(signals, &rules, level)? {
             return read(&mut search, &tested);
         }

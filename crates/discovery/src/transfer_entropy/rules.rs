@@ -13,6 +13,8 @@ pub(super) struct Rules {
     /// In order.
     pub sources: Vec<Lagged>,
     pub thresholds: Thresholds,
+    /// The most rounds of a search.
+    pub rounds: usize,
     /// Whether time and running averages of the target may be conditions.
     pub averages: bool,
     crossings: Vec<f64>,
@@ -32,6 +34,7 @@ impl Rules {
         open: &[Lagged],
         required: &[Lagged],
         level: f64,
+        rounds: usize,
     ) -> Self {
         let with_previous = |sources: &[&[Lagged]]| {
             let mut sources = sources.concat();
@@ -45,6 +48,7 @@ impl Rules {
             sources: with_previous(&[open, required]),
             thresholds: Thresholds::new(target, open, level),
             fixed: with_previous(&[required]).into_iter().map(Term::line).collect(),
+            rounds,
             averages: true,
             crossings: (0..signals.values.len())
                 .map(|variable| signals.crossings(variable))
@@ -99,6 +103,11 @@ impl Rules {
                 self.refused.retain(|&refused| refused != earlier);
             }
         }
+    }
+
+    pub fn forgive(&mut self) {
+        self.refused.clear();
+        self.outshone.clear();
     }
 
     pub fn least_grade(&self, shape: Shape) -> usize {

@@ -10,9 +10,10 @@ use super::pool::Pool;
 use super::rules::Rules;
 use super::signals::Signals;
 use super::term::Term;
-use super::{judge, leaks};
+use super::{design, judge, leaks};
 
-const MAX_ROUNDS: usize = 24;
+/// The most columns of a model that is worth a second search.
+const SMALL_MODEL: usize = 20;
 const MAX_REFITS: usize = 8;
 
 pub(super) struct Search<'a> {
@@ -43,8 +44,18 @@ impl<'a> Search<'a> {
 
     /// The tests of the final model's terms.
     pub fn run(&mut self) -> Result<Vec<Tested>> {
+        let tested = self.search()?;
+        if self.rules.refused.is_empty() || design::width(&self.model.terms) > SMALL_MODEL {
+            return Ok(tested);
+        }
+        // Those terms failed beside others that have gone since, so each gets one more chance.
+        self.rules.forgive();
+        self.search()
+    }
+
+    fn search(&mut self) -> Result<Vec<Tested>> {
         let (mut seen, mut passed) = (Vec::new(), Vec::new());
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..self.rules.rounds {
             let mut pool = Pool::new(self.signals, &self.model, &self.errors, &self.nominees()?)?;
             pool.choice = judge::best_choice(&pool, &self.rules, &self.errors);
             self.adopt(pool.model())?;

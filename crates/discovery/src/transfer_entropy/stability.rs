@@ -13,7 +13,7 @@ use causalkin_graph::{LaggedGraph, Link, Stability};
 use super::pool::Pool;
 use super::search::Search;
 use super::term::Term;
-use super::{design, for_each_target, judge};
+use super::{TransferEntropy, design, for_each_target, judge};
 use crate::FilterTask;
 
 const BLOCKS: usize = 8;
@@ -23,35 +23,38 @@ const PHASES: usize = 3;
 pub(crate) fn with_stability(task: &FilterTask, graph: &LaggedGraph) -> Result<LaggedGraph> {
     let ends =
         |(source, target, link): (usize, usize, &Link)| (Lagged::new(source, link.lag), target);
-    let measured = for_each_target(task, Stage::Stability, |search, _| {
-        let target = search.rules.target;
-        let incoming =
-            graph.indexed_links().map(ends).filter(|&(source, to)| to == target && source.lag > 0);
-        let sources: Vec<_> = incoming.map(|(source, _)| source).collect();
-        // A link that another test found gets its chance, even if this search refused it.
-        search
-            .rules
-            .refused
-            .retain(|term| !sources.iter().any(|&source| *term == Term::line(source)));
-        let mut rivals = search.nominees()?;
-        rivals.extend(sources.iter().map(|&source| Term::line(source)));
-        let cells = Cells::new(search, Pool::offer(&search.model, &rivals))?;
-        let by_half: Vec<_> =
-            halves().map(|blocks| cells.chosen(search, blocks.into_iter())).collect();
-        let by_phase: Vec<_> = (0..PHASES)
-            .map(|phase| cells.chosen(search, std::iter::once(BLOCKS + phase)))
-            .collect();
-        let of_source = |source: Lagged| {
-            let share = |parts: &[Vec<Lagged>]| {
-                parts.iter().filter(|part| part.contains(&source)).count() as f64
-                    / parts.len() as f64
+    let measured =
+        for_each_target(task, TransferEntropy::new().rounds, Stage::Stability, |search, _| {
+            let target = search.rules.target;
+            let incoming = graph
+                .indexed_links()
+                .map(ends)
+                .filter(|&(source, to)| to == target && source.lag > 0);
+            let sources: Vec<_> = incoming.map(|(source, _)| source).collect();
+            // A link that another test found gets its chance, even if this search refused it.
+            search
+                .rules
+                .refused
+                .retain(|term| !sources.iter().any(|&source| *term == Term::line(source)));
+            let mut rivals = search.nominees()?;
+            rivals.extend(sources.iter().map(|&source| Term::line(source)));
+            let cells = Cells::new(search, Pool::offer(&search.model, &rivals))?;
+            let by_half: Vec<_> =
+                halves().map(|blocks| cells.chosen(search, blocks.into_iter())).collect();
+            let by_phase: Vec<_> = (0..PHASES)
+                .map(|phase| cells.chosen(search, std::iter::once(BLOCKS + phase)))
+                .collect();
+            let of_source = |source: Lagged| {
+                let share = |parts: &[Vec<Lagged>]| {
+                    parts.iter().filter(|part| part.contains(&source)).count() as f64
+                        / parts.len() as f64
+                };
+                let mut stability = Stability::default();
+                (stability.blocks, stability.phases) = (share(&by_half), share(&by_phase));
+                ((source, target), stability)
             };
-            let mut stability = Stability::default();
-            (stability.blocks, stability.phases) = (share(&by_half), share(&by_phase));
-            ((source, target), stability)
-        };
-        Ok(sources.into_iter().map(of_source).collect())
-    })?;
+            Ok(sources.into_iter().map(of_source).collect())
+        })?;
     let measured: HashMap<_, _> = measured.into_iter().collect();
     let mut links = graph.links().to_vec();
     for (link, ends) in links.iter_mut().zip(graph.indexed_links().map(ends)) {

@@ -36,8 +36,8 @@ pub(crate) fn read(
     let mut text = Text::default();
     // The layout needs a few rows, however wide they are.
     while !text.ended && memchr::memchr2_iter(b'\n', b'\r', text.bytes()).nth(8).is_none() {
-        text.check_open_row(0, 1)?;
         text.fill(&mut source)?;
+        text.check_open_row(0, 1)?;
     }
     let layout = Layout::detect(text.whole_lines(), settings.decimal_comma)?;
     let roles = Roles::assign(&layout, settings)?;
