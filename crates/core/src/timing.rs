@@ -6,14 +6,21 @@ use crate::{Error, Notice, NoticeKind, Result, TimeSeries};
 
 /// The rows on each side of a long interval within which a late stamp may catch up.
 const CATCH_UP_ROWS: usize = 4;
+/// The most rows in a usual burst. Longer runs between pauses are more likely short recordings.
+const BURST_ROWS: usize = 32;
+/// The fewest bursts that can show a steady pace.
+const FEWEST_BURSTS: usize = 8;
+/// How far the paces of steady bursts differ. Polling that finds two rows or three gives 1.5.
+const BURST_SPREAD: f64 = 1.6;
 
 impl TimeSeries {
     /// Takes the column `name` as the rows' time stamps, and removes it.
     ///
     /// The stamps give [`Self::step_seconds`], in the unit that [`seconds_per_tick`] finds. A new
     /// episode starts, with a notice, wherever they restart or show lost rows. Jitter cuts nothing,
-    /// and neither does a late stamp that its neighbours make up for. Rows that run from newest to
-    /// oldest are reversed. Declare episodes first, so that their borders raise no notice.
+    /// and neither do bursts at a steady mean pace or a late stamp that its neighbours make up for.
+    /// Rows that run from newest to oldest are reversed. Declare episodes first, so that their
+    /// borders raise no notice.
     ///
     /// ```
     /// # use causalkin_core::TimeSeries;
@@ -42,7 +49,10 @@ impl TimeSeries {
         self.notices.extend(repeat_notice(name, &intervals));
         cuts.iter().for_each(|&row| intervals[row] = f64::NAN);
         let total: f64 = intervals.iter().filter(|interval| interval.is_finite()).sum();
-        let step = total / count(&intervals, f64::is_finite) as f64;
+        let mean = total / count(&intervals, f64::is_finite) as f64;
+        // The last burst of an episode lacks its pause, which would shorten the mean.
+        let step = if pace.in_bursts { pace.usual } else { mean };
+        self.notices.extend(pace.in_bursts.then(|| burst_notice(name)));
         self.step_seconds = Some(step * seconds_per_tick(name, &stamps)).filter(|&s| is_step(s));
         Ok(self.with_cuts(cuts))
     }
@@ -110,16 +120,21 @@ pub fn seconds_per_tick(name: &str, stamps: &[f64]) -> f64 {
 struct Pace {
     usual: f64,
     longest: f64,
+    /// Whether rows were stamped a few at a time, so that `usual` is their mean pace.
+    in_bursts: bool,
 }
 
 impl Pace {
     fn of(intervals: &[f64]) -> Option<Self> {
         let mut forward: Vec<f64> = intervals.iter().copied().filter(|&i| is_step(i)).collect();
-        let last = forward.len().checked_sub(1)?;
-        let usual = *forward.select_nth_unstable_by(last / 2, f64::total_cmp).1;
+        let usual = percentile(&mut forward, 50)?;
+        if let Some(usual) = burst_pace(intervals, usual) {
+            return Some(Self { usual, longest: 1.5 * usual, in_bursts: true });
+        }
         // Lost rows only lengthen intervals, so the short ones measure the jitter alone.
-        let short = *forward.select_nth_unstable_by(last / 10, f64::total_cmp).1;
-        Some(Self { usual, longest: usual + f64::max(0.5 * usual, 2.0 * (usual - short)) })
+        let short = percentile(&mut forward, 10)?;
+        let longest = usual + f64::max(0.5 * usual, 2.0 * (usual - short));
+        Some(Self { usual, longest, in_bursts: false })
     }
 
     /// Whether the clock restarts, or rows were lost, just before `row`.
@@ -147,6 +162,43 @@ impl Pace {
         }
         most
     }
+}
+
+/// The mean time per row, if rows come in bursts that are `spacing` apart inside and keep a steady
+/// pace. Lost rows leave pauses too, but of lengths that the rows next to them do not explain.
+fn burst_pace(intervals: &[f64], spacing: f64) -> Option<f64> {
+    let is_pause = |interval: f64| interval > 3.0 * spacing;
+    if count(intervals, is_pause) < FEWEST_BURSTS.max(intervals.len() / (BURST_ROWS + 1)) {
+        return None;
+    }
+    let forward: Vec<f64> = intervals.iter().copied().filter(|&i| i >= 0.0).collect();
+    // A burst is stamped when its last row arrives or with the time of its first, so the pause that
+    // matches its size lies before it or after it.
+    steady_pace(forward.chunk_by(|_, &next| !is_pause(next)))
+        .or_else(|| steady_pace(forward.chunk_by(|&last, _| !is_pause(last))))
+        .filter(|&pace| pace > 2.0 * spacing)
+}
+
+/// The mean interval in those `bursts` that agree on it, if four in five do.
+fn steady_pace<'a>(bursts: impl Iterator<Item = &'a [f64]>) -> Option<f64> {
+    let mean = |burst: &[f64]| burst.iter().sum::<f64>() / burst.len() as f64;
+    let mut bursts: Vec<_> = bursts.collect();
+    let mut paces: Vec<_> = bursts.iter().map(|burst| mean(burst)).collect();
+    let low = percentile(&mut paces, 10)?;
+    bursts.retain(|burst| (low / 1.1..=low * BURST_SPREAD).contains(&mean(burst)));
+    (5 * bursts.len() >= 4 * paces.len()).then(|| mean(&bursts.concat()))
+}
+
+fn percentile(values: &mut [f64], percent: usize) -> Option<f64> {
+    let rank = values.len().checked_sub(1)? * percent / 100;
+    Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
+}
+
+fn burst_notice(name: &str) -> Notice {
+    let message = format!(
+        "`{name}` comes in bursts at a steady mean pace, so the rows were taken as evenly spaced"
+    );
+    Notice::new(NoticeKind::Timing, [name], message)
 }
 
 fn gap_notice(name: &str, intervals: &[f64], cuts: &[usize]) -> Option<Notice> {

@@ -83,3 +83,36 @@ fn a_clock_that_stands_still_and_a_bad_step_are_errors() {
     assert!(matches!(log.clone().with_time_column("t"), Err(Error::StillClock { .. })));
     assert!(matches!(log.with_step_seconds(0.0), Err(Error::InvalidSetting { .. })));
 }
+
+/// Rows of a 100 Hz signal that are stamped when the last row of their burst arrives.
+fn bursts(sizes: impl IntoIterator<Item = u32>) -> Vec<f64> {
+    let mut now = 0.0;
+    let burst = |size| {
+        now += 0.01 * f64::from(size);
+        (0..size).map(move |row| now + 1e-4 * f64::from(row))
+    };
+    sizes.into_iter().flat_map(burst).collect()
+}
+
+#[test]
+fn bursts_at_a_steady_pace_are_no_gaps() {
+    let mut rng = rng(3);
+    let uneven = bursts((0..500).map(|_| rng.random_range(2..9)));
+    for stamps in [bursts([3; 500]), bursts([4; 500]), bursts([32; 50]), uneven] {
+        let log = timed("t", stamps);
+        assert_eq!(lengths(&log).len(), 1);
+        assert!((log.step_seconds().unwrap() - 0.01).abs() < 1e-5, "{:?}", log.step_seconds());
+        assert!(said(&log, NoticeKind::Timing).contains("bursts"));
+    }
+}
+
+#[test]
+fn a_lost_burst_cuts_and_so_do_pauses_between_recordings() {
+    let mut stamps = bursts([4; 100]);
+    stamps.drain(200..204);
+    assert_eq!(lengths(&timed("t", stamps)), [200, 196]);
+    let on_a_timer = (0..2000).map(|k| f64::from(k / 100 * 10) + 0.01 * f64::from(k % 100));
+    assert_eq!(lengths(&timed("t", on_a_timer)), [100; 20]);
+    let now_and_then = (0..200).map(|k: i32| f64::from((k / 10).pow(2)) + 0.01 * f64::from(k % 10));
+    assert_eq!(lengths(&timed("t", now_and_then)), [10; 20]);
+}
