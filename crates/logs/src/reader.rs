@@ -97,7 +97,8 @@ impl LogReader {
     }
 
     /// Resamples to this many rows a second; see [`Resampler::rate`]. A CSV file needs a time
-    /// column for it, and by default keeps its rows unless each holds only some of the signals.
+    /// column for it, and by default keeps its rows unless each holds only some of the signals or
+    /// a column fills only every few rows.
     #[must_use]
     pub fn rate(self, hertz: f64) -> Self {
         Self { resampler: self.resampler.rate(hertz), ..self }

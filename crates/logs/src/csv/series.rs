@@ -10,12 +10,15 @@ use super::layout::Layout;
 use super::oddity::Oddity;
 use super::roles::{PLOTJUGGLER_TIME, Roles};
 use super::table::Table;
-use crate::clock::Track;
+use crate::clock::{Track, quantile};
 use crate::reader::label_changes;
 use crate::wording::listing;
 use crate::{LogReader, Problem, ReadError, Resampler};
 
 type Named = (String, Vec<f64>);
+
+/// The fewest values in a column that can show a pace of their own.
+const FEWEST_READINGS: usize = 8;
 
 pub(super) fn build(
     mut table: Table,
@@ -44,7 +47,9 @@ pub(super) fn build(
     if settings.time.is_none() {
         notices.push(Notice::new(NoticeKind::Timing, [name], format!("`{name}` was used as time")));
     }
-    if settings.resampler.rate.is_some() || is_interleaved(&signals, name) {
+    let has_several_paces =
+        is_interleaved(&signals, name) || signals.iter().any(|s| is_slower(&s.1));
+    if settings.resampler.rate.is_some() || has_several_paces {
         return Ok(resample(signals, name, &stamps, cuts, &settings.resampler, notices)?);
     }
     signals.push((name.clone(), stamps));
@@ -118,7 +123,7 @@ fn signals(
     for &index in &roles.signals {
         let (name, column) = (&layout.names[index], take(&mut table.columns[index]));
         if let Some((line, value)) = column.first_text {
-            if column.texts < column.values.iter().filter(|value| !value.is_nan()).count() {
+            if column.texts < filled(&column.values) {
                 notices.push(stray_text_notice(name, column.texts, line, &value));
             } else if settings.columns.is_empty() {
                 example.get_or_insert(format!("`{name}` has `{value}` on line {line}"));
@@ -174,13 +179,30 @@ fn stamps(column: Column, name: &str) -> Result<Vec<f64>, ReadError> {
 /// Whether the signals take turns in the rows, as when each row is one message of one topic.
 fn is_interleaved(signals: &[Named], time: &str) -> bool {
     let rows = signals[0].1.len();
-    let filled = |values: &[f64]| values.iter().filter(|value| !value.is_nan()).count();
     if time != PLOTJUGGLER_TIME && signals.iter().any(|s| 100 * filled(&s.1) > 98 * rows) {
         return false;
     }
     let live: Vec<_> = signals.iter().filter(|s| s.1.iter().any(|v| !v.is_nan())).collect();
     let complete = (0..rows).filter(|&row| live.iter().all(|s| !s.1[row].is_nan())).count();
     10 * complete < rows
+}
+
+/// Whether `values` fills only every few rows, as a slower sensor does. Values that are lost at
+/// random leave uneven spaces, and stay missing.
+fn is_slower(values: &[f64]) -> bool {
+    if !(FEWEST_READINGS..=values.len() * 11 / 20).contains(&filled(values)) {
+        return false;
+    }
+    let rows = (0..values.len()).filter(|&row| !values[row].is_nan());
+    let spaces: Vec<_> = rows.clone().zip(rows.skip(1)).map(|(a, b)| (b - a) as f64).collect();
+    quantile(spaces.clone(), 0.5).is_some_and(|usual| {
+        let is_usual = |&&space: &&f64| space > 1.0 && (space - usual).abs() <= 1.0 + 0.2 * usual;
+        5 * spaces.iter().filter(is_usual).count() >= 4 * spaces.len()
+    })
+}
+
+fn filled(values: &[f64]) -> usize {
+    values.iter().filter(|value| !value.is_nan()).count()
 }
 
 fn resample(

@@ -222,3 +222,27 @@ fn a_column_may_change_its_notation_from_row_to_row() {
         }
     }
 }
+
+/// A 100 Hz log whose column `slow` has a value only in the rows that `is_filled` picks.
+fn with_slow_column(mut is_filled: impl FnMut(u32) -> bool) -> TimeSeries {
+    let mut text = String::from("t,a,slow,c\n");
+    for row in 0..2000 {
+        let slow = if is_filled(row) { row.to_string() } else { String::new() };
+        writeln!(text, "{},{row},{slow},{row}", f64::from(row) / 100.0).unwrap();
+    }
+    read_with(LogReader::new().time("t"), &text)
+}
+
+#[test]
+fn a_regularly_slower_column_is_put_onto_one_clock() {
+    for (readings, rows) in [(1, 2), (3, 10), (1, 5), (1, 50)] {
+        let log = with_slow_column(|row| row * readings % rows < readings);
+        assert!(log.columns().flatten().all(|value| value.is_finite()), "{readings} in {rows}");
+        assert!(said(&log, NoticeKind::Resampled).contains("`slow`"), "{readings} in {rows}");
+    }
+    let mut rng = rng(4);
+    for share in [0.05, 0.2, 0.35, 0.5, 0.9] {
+        let log = with_slow_column(|_| rng.random_bool(share));
+        assert_eq!((log.rows(), said(&log, NoticeKind::Resampled)), (2000, String::new()));
+    }
+}
