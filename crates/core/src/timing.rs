@@ -16,7 +16,7 @@ const BURST_SPREAD: f64 = 1.6;
 impl TimeSeries {
     /// Takes the column `name` as the rows' time stamps, and removes it.
     ///
-    /// The stamps give [`Self::step_seconds`], in the unit that [`seconds_per_tick`] finds. A new
+    /// The stamps give [`Self::step_seconds`], if [`seconds_per_tick`] finds their unit. A new
     /// episode starts, with a notice, wherever they restart or show lost rows. Jitter cuts nothing,
     /// and neither do bursts at a steady mean pace or a late stamp that its neighbours make up for.
     /// Rows that run from newest to oldest are reversed. Declare episodes first, so that their
@@ -36,7 +36,21 @@ impl TimeSeries {
     ///
     /// # Errors
     /// If there is no such column, it is the only column, or it never advances.
-    pub fn with_time_column(mut self, name: &str) -> Result<Self> {
+    pub fn with_time_column(self, name: &str) -> Result<Self> {
+        let tick = seconds_per_tick(name, self.column(name)?);
+        self.with_stamps(name, tick)
+    }
+
+    /// As [`Self::with_time_column`], for stamps whose unit is known to last `tick` seconds.
+    ///
+    /// # Errors
+    /// Also [`Error::InvalidSetting`] unless `tick` is positive and finite.
+    pub fn with_time_column_in(self, name: &str, tick: f64) -> Result<Self> {
+        Error::check_setting(is_step(tick), "tick", tick, "positive and finite")?;
+        self.with_stamps(name, Some(tick))
+    }
+
+    fn with_stamps(mut self, name: &str, tick: Option<f64>) -> Result<Self> {
         let stamps = self.remove(name)?;
         let mut intervals = self.intervals(&stamps);
         if count(&intervals, |interval| interval < 0.0) > 9 * count(&intervals, |i| i > 0.0) {
@@ -53,7 +67,13 @@ impl TimeSeries {
         // The last burst of an episode lacks its pause, which would shorten the mean.
         let step = if pace.in_bursts { pace.usual } else { mean };
         self.notices.extend(pace.in_bursts.then(|| burst_notice(name)));
-        self.step_seconds = Some(step * seconds_per_tick(name, &stamps)).filter(|&s| is_step(s));
+        // Whole numbers that many rows share come from a clock that drops its fractions of a second.
+        let assumed = (step < 0.75).then_some(1.0);
+        // Stamps that rise by one count the rows, and have no unit to miss.
+        if tick.is_none() && (step - 1.0).abs() > 0.25 {
+            self.notices.push(unit_notice(name, assumed.is_some()));
+        }
+        self.step_seconds = tick.or(assumed).map(|tick| step * tick).filter(|&s| is_step(s));
         Ok(self.with_cuts(cuts))
     }
 
@@ -94,17 +114,17 @@ impl TimeSeries {
     }
 }
 
-/// The length in seconds of one unit of the time column `name`.
+/// The length in seconds of one unit of the time column `name`, if anything tells it.
 ///
 /// The last word of the name decides if it is a unit, as in `stamp_ns` or `time [ms]`. Otherwise
-/// stamps from 10¹¹, 10¹⁴ and 10¹⁷ up count milli-, micro- and nanoseconds since 1970, and smaller
-/// ones count seconds.
-pub fn seconds_per_tick(name: &str, stamps: &[f64]) -> f64 {
+/// stamps from 10¹¹, 10¹⁴ and 10¹⁷ up count milli-, micro- and nanoseconds since 1970. Smaller ones
+/// count seconds if they have fractions, or the size of seconds since 1970.
+pub fn seconds_per_tick(name: &str, stamps: &[f64]) -> Option<f64> {
     let name = name.to_lowercase();
     let last_word = name.rsplit(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
     let size = stamps.iter().filter(|stamp| stamp.is_finite()).nth(stamps.len() / 2);
     let size = size.or(stamps.iter().find(|stamp| stamp.is_finite())).map_or(0.0, |s| s.abs());
-    match last_word.unwrap_or_default() {
+    Some(match last_word.unwrap_or_default() {
         "ns" | "nsec" | "nanos" | "nanoseconds" => 1e-9,
         "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" | "timeus" => 1e-6,
         "ms" | "msec" | "millis" | "milliseconds" | "timems" => 1e-3,
@@ -112,8 +132,22 @@ pub fn seconds_per_tick(name: &str, stamps: &[f64]) -> f64 {
         _ if size >= 1e17 || name == "%time" => 1e-9,
         _ if size >= 1e14 => 1e-6,
         _ if size >= 1e11 => 1e-3,
-        _ => 1.0,
-    }
+        "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
+        // PlotJuggler's `__time` counts seconds.
+        _ if (1e9..4e9).contains(&size) || name == "__time" => 1.0,
+        _ if stamps.iter().any(|stamp| stamp.fract().abs() > 0.0) => 1.0,
+        _ => return None,
+    })
+}
+
+/// Says that nothing gives the unit of the time column `name`, and whether seconds were assumed.
+pub fn unit_notice(name: &str, assumed_seconds: bool) -> Notice {
+    let outcome = if assumed_seconds { "seconds were assumed" } else { "lags are in steps only" };
+    let message = format!(
+        "`{name}` holds whole numbers of an unknown unit, so {outcome}; to give the unit, end the \
+         name in it, as in `{name}_s` or `{name}_ms`"
+    );
+    Notice::new(NoticeKind::Timing, [name], message)
 }
 
 /// The usual interval between rows, and the longest that jitter explains.

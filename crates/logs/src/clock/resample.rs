@@ -17,7 +17,9 @@ const MAX_VALUES: usize = 1 << 29;
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Resampler {
     pub(crate) rate: Option<f64>,
-    max_age: Option<f64>,
+    pub(crate) max_age: Option<f64>,
+    /// Whether what passes for seconds may be another unit, so that none must be reported.
+    pub(crate) unknown_unit: bool,
 }
 
 impl Resampler {
@@ -81,17 +83,21 @@ impl Resampler {
         notices.push(self.rate_notice(step, slowest, period));
         notices.extend(silence_notice(&spans));
         notices.extend(slow_notice(&tracks, &periods, step));
+        let unit = if self.unknown_unit { "ticks" } else { "s" };
         let mut columns = Vec::new();
         for (track, period) in tracks.into_iter().zip(periods) {
             let limit = self.age_limit(period, step);
             let held = held_readings(&track.received, &spans, step, limit);
-            notices.extend(stale_notice(&track, &held, limit));
+            notices.extend(stale_notice(&track, &held, limit, unit));
             for (name, values) in track.columns {
                 let value = |&index: &usize| values.get(index).copied().unwrap_or(f64::NAN);
                 columns.push((name, held.iter().map(value).collect::<Vec<_>>()));
             }
         }
-        let series = TimeSeries::from_columns(columns)?.with_step_seconds(step / 1e9)?;
+        let mut series = TimeSeries::from_columns(columns)?;
+        if !self.unknown_unit {
+            series = series.with_step_seconds(step / 1e9)?;
+        }
         series.with_notices(notices).with_episodes(spans.iter().map(|span| span.rows))
     }
 
@@ -111,8 +117,12 @@ impl Resampler {
             ),
             Some(_) => String::new(),
         };
-        let rate = rounded(1e9 / step, 3);
-        let message = format!("each signal's last value was taken at {rate} Hz{reason}");
+        let pace = if self.unknown_unit {
+            format!("every {} ticks", rounded(step / 1e9, 3))
+        } else {
+            format!("at {} Hz", rounded(1e9 / step, 3))
+        };
+        let message = format!("each signal's last value was taken {pace}{reason}");
         Notice::new(NoticeKind::Resampled, slowest.column_names(), message)
     }
 }
@@ -159,12 +169,14 @@ fn slow_notice(tracks: &[Track], periods: &[Option<f64>], step: f64) -> Option<N
     })
 }
 
-fn stale_notice(track: &Track, held: &[usize], age_limit: i64) -> Option<Notice> {
+fn stale_notice(track: &Track, held: &[usize], age_limit: i64, unit: &str) -> Option<Notice> {
     let missing = held.iter().filter(|&&index| index == usize::MAX).count();
     (missing > 0 && !track.received.is_empty()).then(|| {
         let since = match age_limit {
             i64::MAX => "yet".into(),
-            limit => format!("from the last {} s (see `max_age`)", rounded(limit as f64 / 1e9, 2)),
+            limit => {
+                format!("from the last {} {unit} (see `max_age`)", rounded(limit as f64 / 1e9, 2))
+            }
         };
         let message = format!(
             "`{}` is missing in {missing} of {} rows, which have no reading {since}",

@@ -2,11 +2,11 @@
 
 use std::mem::take;
 
-use causalkin_core::{Error, Notice, NoticeKind, TimeSeries, seconds_per_tick};
+use causalkin_core::{Error, Notice, NoticeKind, TimeSeries, seconds_per_tick, unit_notice};
 
 use super::at;
 use super::column::Column;
-use super::layout::Layout;
+use super::layout::{Kind, Layout};
 use super::oddity::Oddity;
 use super::roles::{PLOTJUGGLER_TIME, Roles};
 use super::table::Table;
@@ -47,14 +47,25 @@ pub(super) fn build(
     if settings.time.is_none() {
         notices.push(Notice::new(NoticeKind::Timing, [name], format!("`{name}` was used as time")));
     }
+    let is_dated = layout.sample.iter().any(|row| row.cell(time).1 == Kind::Date);
+    let tick = if is_dated { Some(1.0) } else { seconds_per_tick(name, &stamps) };
     let has_several_paces =
         is_interleaved(&signals, name) || signals.iter().any(|s| is_slower(&s.1));
     if settings.resampler.rate.is_some() || has_several_paces {
-        return Ok(resample(signals, name, &stamps, cuts, &settings.resampler, notices)?);
+        // A rate or an age is in seconds, and cannot be applied without a unit for the stamps.
+        let resampler = Resampler {
+            unknown_unit: tick.is_none() && settings.resampler == Resampler::new(),
+            ..settings.resampler
+        };
+        notices.extend(tick.is_none().then(|| unit_notice(name, !resampler.unknown_unit)));
+        return Ok(resample(signals, &stamps, tick.unwrap_or(1.0), cuts, &resampler, notices)?);
     }
     signals.push((name.clone(), stamps));
     let series = TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices);
-    Ok(series.with_time_column(name)?)
+    Ok(match tick {
+        Some(tick) => series.with_time_column_in(name, tick)?,
+        None => series.with_time_column(name)?,
+    })
 }
 
 /// Removes spacers, repeated headers and closing sums. Returns where the headers were.
@@ -207,13 +218,13 @@ fn filled(values: &[f64]) -> usize {
 
 fn resample(
     signals: Vec<Named>,
-    time: &str,
     stamps: &[f64],
+    tick: f64,
     cuts: Vec<usize>,
     resampler: &Resampler,
     notices: Vec<Notice>,
 ) -> Result<TimeSeries, Error> {
-    let (times, breaks) = end_to_end(stamps, 1e9 * seconds_per_tick(time, stamps), cuts);
+    let (times, breaks) = end_to_end(stamps, 1e9 * tick, cuts);
     let mut tracks: Vec<Track> = Vec::new();
     for (name, values) in signals {
         let readings = times.iter().zip(values).filter(|(_, value)| !value.is_nan());

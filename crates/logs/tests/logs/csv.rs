@@ -246,3 +246,14 @@ fn a_regularly_slower_column_is_put_onto_one_clock() {
         assert_eq!((log.rows(), said(&log, NoticeKind::Resampled)), (2000, String::new()));
     }
 }
+
+#[test]
+fn resampling_claims_seconds_for_whole_stamps_only_when_asked_in_seconds() {
+    let mut text = String::from("t,a,b\n");
+    (0..40).for_each(|k| writeln!(text, "{},{k},\n{},,{k}", 10 * k, 10 * k + 5).unwrap());
+    let log = read_with(LogReader::new().time("t"), &text);
+    assert_eq!(log.step_seconds(), None);
+    assert!(said(&log, NoticeKind::Resampled).contains("every 10 ticks"));
+    let log = read_with(LogReader::new().time("t").rate(0.1), &text);
+    assert!(said(&log, NoticeKind::Timing).contains("seconds were assumed"));
+}

@@ -116,3 +116,15 @@ fn a_lost_burst_cuts_and_so_do_pauses_between_recordings() {
     let now_and_then = (0..200).map(|k: i32| f64::from((k / 10).pow(2)) + 0.01 * f64::from(k % 10));
     assert_eq!(lengths(&timed("t", now_and_then)), [10; 20]);
 }
+
+#[test]
+fn whole_stamps_of_an_unknown_unit_claim_no_seconds() {
+    let tens = |name, start: f64| timed(name, (0..50).map(|k| start + f64::from(10 * k)));
+    assert_eq!(tens("t", 0.0).step_seconds(), None);
+    assert!(said(&tens("t", 0.0), NoticeKind::Timing).contains("`t_ms`"));
+    for log in [tens("t_s", 0.0), tens("t", 1.7e9), tens("t", 0.5)] {
+        assert_eq!((log.step_seconds(), log.notices().len()), (Some(10.0), 0));
+    }
+    let coarse = timed("t", (0..100).map(|k| f64::from(k / 10)));
+    assert!(said(&coarse, NoticeKind::Timing).contains("seconds were assumed"));
+}
