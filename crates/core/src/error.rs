@@ -40,6 +40,13 @@ pub enum Error {
     MissingEpisode { name: String, row: usize },
 
     #[error(
+        "the episode column `{name}` changes on nearly every row ({changes} times in {rows} rows); \
+         choose a column that stays the same within an episode, or sort the rows by `{name}` if \
+         those of several robots are interleaved"
+    )]
+    RestlessEpisode { name: String, changes: usize, rows: usize },
+
+    #[error(
         "too few rows: with {history} rows of history taken from the start of each episode, \
          {usable} of the {rows} rows are left and {needed} are needed; record more rows or lower \
          max_lag{}",

@@ -16,7 +16,7 @@ pub use notice::{Notice, NoticeKind};
 pub use run::{CancelFlag, Control, Observer, Progress, Run, Stage};
 pub use screening::{Integral, Screened};
 pub use series::TimeSeries;
-pub use timing::{seconds_per_tick, unit_notice};
+pub use timing::{label_changes, seconds_per_tick, unit_notice};
 pub use window::{Lagged, Window};
 
 #[cfg(test)]

@@ -90,13 +90,14 @@ impl TimeSeries {
     /// Starts a new episode wherever the column `name` changes, and removes that column.
     ///
     /// # Errors
-    /// If there is no such column, it has a missing value, or it is the only column.
+    /// If there is no such column, it has a missing value, it changes on nearly every row, or it is
+    /// the only column.
     pub fn with_episode_column(mut self, name: &str) -> Result<Self> {
         let labels = self.remove(name)?;
         if let Some(row) = labels.iter().position(|label| !label.is_finite()) {
             return Err(Error::MissingEpisode { name: name.into(), row });
         }
-        Ok(self.with_cuts((1..labels.len()).filter(|&row| labels[row] != labels[row - 1])))
+        Ok(self.with_cuts(crate::label_changes(name, &labels)?))
     }
 
     /// Starts a new episode at each of `rows`, keeping earlier cuts. Rows past the end cut nothing.

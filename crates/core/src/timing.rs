@@ -150,6 +150,21 @@ pub fn unit_notice(name: &str, assumed_seconds: bool) -> Notice {
     Notice::new(NoticeKind::Timing, [name], message)
 }
 
+/// The rows at which the episode column `name` changes. A missing label continues the one before.
+///
+/// # Errors
+/// [`Error::RestlessEpisode`] if it changes on nearly every row, which leaves no lag to test.
+pub fn label_changes(name: &str, labels: &[f64]) -> Result<Vec<usize>> {
+    let rows = labels.len();
+    let labelled = (0..rows).filter(|&row| !labels[row].is_nan());
+    let pairs = labelled.clone().zip(labelled.skip(1));
+    let cuts: Vec<_> = pairs.filter(|&(a, b)| labels[a] != labels[b]).map(|(_, row)| row).collect();
+    if 4 * cuts.len() > 3 * rows {
+        return Err(Error::RestlessEpisode { name: name.into(), changes: cuts.len(), rows });
+    }
+    Ok(cuts)
+}
+
 /// The usual interval between rows, and the longest that jitter explains.
 struct Pace {
     usual: f64,

@@ -36,6 +36,9 @@ pub enum Problem {
     #[error("no column holds numbers; fields must be separated by commas, semicolons or tabs")]
     NoNumbers,
 
+    #[error("`{column}` is the {role} column, and no other is left as a signal; add more columns")]
+    NoSignals { column: String, role: &'static str },
+
     #[error("the row has {found} fields but the header has {expected}")]
     FieldCount { found: usize, expected: usize },
 

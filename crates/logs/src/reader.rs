@@ -104,7 +104,8 @@ impl LogReader {
         Self { resampler: self.resampler.rate(hertz), ..self }
     }
 
-    /// When resampling, holds a value for at most this long; see [`Resampler::max_age`].
+    /// When resampling, holds a value for at most this long; see [`Resampler::max_age`]. A CSV
+    /// file needs a time column for it.
     #[must_use]
     pub fn max_age(self, seconds: f64) -> Self {
         Self { resampler: self.resampler.max_age(seconds), ..self }
@@ -177,11 +178,4 @@ pub(crate) fn first_bytes(file: &mut File) -> Result<Vec<u8>, ReadError> {
         Some(&(_, format, advice)) => Err(Problem::Format { format, advice }.into()),
         None => Ok(head),
     }
-}
-
-/// The rows at which `labels` changes. A missing label continues the one before.
-pub(crate) fn label_changes(labels: &[f64]) -> Vec<usize> {
-    let labelled = (0..labels.len()).filter(|&row| !labels[row].is_nan());
-    let pairs = labelled.clone().zip(labelled.skip(1));
-    pairs.filter(|&(before, row)| labels[before] != labels[row]).map(|(_, row)| row).collect()
 }

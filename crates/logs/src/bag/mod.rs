@@ -10,10 +10,10 @@ mod topics;
 
 use std::path::{Path, PathBuf};
 
-use causalkin_core::{Error, Notice, NoticeKind, Run, TimeSeries};
+use causalkin_core::{Error, Notice, NoticeKind, Run, TimeSeries, label_changes};
 
 use self::topics::Topics;
-use crate::reader::{first_bytes, label_changes};
+use crate::reader::first_bytes;
 use crate::{LogReader, Problem, ReadError};
 
 pub(crate) fn read(settings: &LogReader, path: &Path, run: &Run) -> Result<TimeSeries, ReadError> {
@@ -32,7 +32,10 @@ pub(crate) fn read(settings: &LogReader, path: &Path, run: &Run) -> Result<TimeS
         return Ok(series.select(names)?);
     };
     names.retain(|name| *name != episode);
-    Ok(series.select(names)?.with_cuts(label_changes(series.column(&episode)?)))
+    if names.is_empty() {
+        return Err(Problem::NoSignals { column: episode, role: "episode" }.into());
+    }
+    Ok(series.select(names)?.with_cuts(label_changes(&episode, series.column(&episode)?)?))
 }
 
 /// The file `path`, or the MCAP files in that folder.

@@ -1,4 +1,4 @@
-use causalkin_core::{Error, Notice, NoticeKind, Result, TimeSeries};
+use causalkin_core::{Error, Notice, NoticeKind, Result, TimeSeries, Window};
 
 use super::grid::{self, Span};
 use super::{Channels, Track, skew};
@@ -48,8 +48,8 @@ impl Resampler {
     /// The channels as a series, whose notices give the rate and what was repaired.
     ///
     /// # Errors
-    /// If a setting is out of range, no channel has readings at two times, or the series would
-    /// hold more than 2²⁹ values.
+    /// If a setting is out of range, no channel has readings at two times, the chosen rate leaves
+    /// too few rows for any fit, or the series would hold more than 2²⁹ values.
     pub fn resample(&self, channels: &Channels) -> Result<TimeSeries> {
         self.check()?;
         self.run(channels.tracks.clone(), &[], Vec::new())
@@ -83,6 +83,7 @@ impl Resampler {
         notices.push(self.rate_notice(step, slowest, period));
         notices.extend(silence_notice(&spans));
         notices.extend(slow_notice(&tracks, &periods, step));
+        let readings = slowest.received.len();
         let unit = if self.unknown_unit { "ticks" } else { "s" };
         let mut columns = Vec::new();
         for (track, period) in tracks.into_iter().zip(periods) {
@@ -98,7 +99,22 @@ impl Resampler {
         if !self.unknown_unit {
             series = series.with_step_seconds(step / 1e9)?;
         }
+        self.check_enough_rows(&series, readings, period)?;
         series.with_notices(notices).with_episodes(spans.iter().map(|span| span.rows))
+    }
+
+    /// Blames the chosen rate if it left too few rows for any fit, of `readings` that would do.
+    fn check_enough_rows(&self, series: &TimeSeries, readings: usize, period: f64) -> Result<()> {
+        let (Some(rate), Err(Error::TooFewRows { rows, needed, .. })) =
+            (self.rate, Window::check_size(series, 0))
+        else {
+            return Ok(());
+        };
+        let allowed = format!(
+            "higher: it leaves {rows} of the {needed} rows that a fit needs, and the log gives {} Hz",
+            rounded(1e9 / period, 2)
+        );
+        Error::check_setting(readings < needed, "rate", rate, &allowed)
     }
 
     /// In nanoseconds. A channel that spoke once, and so has no period, is held for good.

@@ -6,7 +6,7 @@ use causalkin_core::Error;
 
 use super::date;
 use super::layout::{Kind, Layout};
-use crate::{LogReader, ReadError};
+use crate::{LogReader, Problem, ReadError};
 
 /// The time column of a PlotJuggler export, in which each row holds one topic.
 pub(super) const PLOTJUGGLER_TIME: &str = "__time";
@@ -50,7 +50,13 @@ impl Roles {
         if signals.is_empty() {
             signals.extend(0..names.len());
         }
-        signals.retain(|&column| Some(column) != time && Some(column) != episode);
+        for (column, role) in [(time, "time"), (episode, "episode")] {
+            let Some(column) = column else { continue };
+            signals.retain(|&signal| signal != column);
+            if signals.is_empty() {
+                return Err(Problem::NoSignals { column: names[column].clone(), role }.into());
+            }
+        }
         let mut of_column = vec![Role::Unused; names.len()];
         for &column in &signals {
             if std::mem::replace(&mut of_column[column], Role::Numbers) != Role::Unused {

@@ -2,7 +2,9 @@
 
 use std::mem::take;
 
-use causalkin_core::{Error, Notice, NoticeKind, TimeSeries, seconds_per_tick, unit_notice};
+use causalkin_core::{
+    Error, Notice, NoticeKind, TimeSeries, label_changes, seconds_per_tick, unit_notice,
+};
 
 use super::at;
 use super::column::Column;
@@ -11,7 +13,6 @@ use super::oddity::Oddity;
 use super::roles::{PLOTJUGGLER_TIME, Roles};
 use super::table::Table;
 use crate::clock::{Track, quantile};
-use crate::reader::label_changes;
 use crate::wording::listing;
 use crate::{LogReader, Problem, ReadError, Resampler};
 
@@ -34,12 +35,16 @@ pub(super) fn build(
     if layout.names.first().is_some_and(|name| name != PLOTJUGGLER_TIME) {
         notices.extend(empty_tail_notice(&table, layout));
     }
-    cuts.extend(roles.episode.iter().flat_map(|&at| label_changes(&table.columns[at].values)));
+    if let Some(at) = roles.episode {
+        cuts.extend(label_changes(&layout.names[at], &table.columns[at].values)?);
+    }
     let mut signals = signals(&mut table, layout, roles, settings, &mut notices)?;
     let Some(time) = roles.time else {
-        let rate = settings.resampler.rate;
+        let Resampler { rate, max_age, .. } = settings.resampler;
         let allowed = "left out, unless a time column is named too";
-        Error::check_setting(rate.is_none(), "rate", rate.unwrap_or_default(), allowed)?;
+        for (name, value) in [("rate", rate), ("max_age", max_age)] {
+            Error::check_setting(value.is_none(), name, value.unwrap_or_default(), allowed)?;
+        }
         return Ok(TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices));
     };
     let name = &layout.names[time];
@@ -59,6 +64,11 @@ pub(super) fn build(
         };
         notices.extend(tick.is_none().then(|| unit_notice(name, !resampler.unknown_unit)));
         return Ok(resample(signals, &stamps, tick.unwrap_or(1.0), cuts, &resampler, notices)?);
+    }
+    if settings.resampler.max_age.is_some() {
+        let message =
+            "`max_age` had no effect, as the rows were not resampled; set `rate` for that";
+        notices.push(Notice::new(NoticeKind::Timing, [name], message));
     }
     signals.push((name.clone(), stamps));
     let series = TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices);

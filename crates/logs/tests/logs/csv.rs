@@ -257,3 +257,24 @@ fn resampling_claims_seconds_for_whole_stamps_only_when_asked_in_seconds() {
     let log = read_with(LogReader::new().time("t").rate(0.1), &text);
     assert!(said(&log, NoticeKind::Timing).contains("seconds were assumed"));
 }
+
+#[test]
+fn a_setting_that_spoils_the_log_is_blamed() {
+    let mut text = String::from("t,robot,x\n");
+    (0..200).for_each(|k| writeln!(text, "{},{},{k}", f64::from(k / 2) / 100.0, k % 2).unwrap());
+    let all = LogReader::new;
+    for (reader, expected) in [
+        (all().time("t").episode("robot"), "episode column `robot` changes on nearly every row"),
+        (all().episode("x"), "episode column `x` changes on nearly every row"),
+        (all().time("t").rate(0.01), "`rate` is 0.01 but must be higher"),
+        (all().columns(["t"]).time("t"), "`t` is the time column, and no other"),
+        (all().columns(["robot"]).episode("robot"), "`robot` is the episode column, and no other"),
+        (all().max_age(1.0), "`max_age` is 1.0 but must be left out, unless a time column"),
+    ] {
+        let message = refusal(reader, &text);
+        assert!(message.contains(expected), "{message:?} lacks {expected:?}");
+    }
+    let unused = read_with(all().time("t").max_age(1.0), &text);
+    assert!(said(&unused, NoticeKind::Timing).contains("`max_age` had no effect"));
+    assert!(matches!(read(&text).with_episode_column("x"), Err(Error::RestlessEpisode { .. })));
+}
