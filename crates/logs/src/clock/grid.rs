@@ -7,6 +7,9 @@ use crate::wording::rounded;
 
 /// A track this many times slower than the median track is held, and does not set the pace.
 const SLOW: f64 = 4.5;
+/// The same for a slower column among full rows. Held, it trails its own effects and seems to be
+/// caused by them, so it sets the pace unless that costs over nine rows in ten.
+const SLOW_COLUMN: f64 = 10.5;
 
 /// An unbroken stretch of rows.
 pub(super) struct Span {
@@ -33,7 +36,12 @@ pub(super) fn period(times: &[i64]) -> Option<f64> {
 }
 
 /// The tracks that set the pace, slowest last, with their periods.
-pub(super) fn pacing<'a>(tracks: &'a [Track], periods: &[Option<f64>]) -> Vec<(&'a Track, f64)> {
+pub(super) fn pacing<'a>(
+    tracks: &'a [Track],
+    periods: &[Option<f64>],
+    full_rows: bool,
+) -> Vec<(&'a Track, f64)> {
+    let slow = if full_rows { SLOW_COLUMN } else { SLOW };
     let known = tracks.iter().zip(periods).filter_map(|(track, period)| Some((track, (*period)?)));
     let mut pacing: Vec<_> = known.collect();
     // A burst of a few readings at start-up says nothing about the pace of the log.
@@ -45,7 +53,7 @@ pub(super) fn pacing<'a>(tracks: &'a [Track], periods: &[Option<f64>]) -> Vec<(&
     // However few the tracks, one with hardly any readings cannot set the number of rows.
     let most = pacing.iter().map(|(track, _)| track.received.len()).max().unwrap_or(0);
     let is_rare = |track: &Track| track.received.len() < usize::min(200, most / 10);
-    let is_slow = |track: &Track, period| period > SLOW * median && track.received.len() < most;
+    let is_slow = |track: &Track, period| period > slow * median && track.received.len() < most;
     pacing.retain(|&(track, period)| !is_slow(track, period) && !is_rare(track));
     pacing
 }

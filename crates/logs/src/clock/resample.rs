@@ -20,6 +20,8 @@ pub struct Resampler {
     pub(crate) max_age: Option<f64>,
     /// Whether what passes for seconds may be another unit, so that none must be reported.
     pub(crate) unknown_unit: bool,
+    /// Whether the tracks are a table's columns that share their rows, some of them slower.
+    pub(crate) full_rows: bool,
 }
 
 impl Resampler {
@@ -71,7 +73,8 @@ impl Resampler {
         tracks.iter_mut().for_each(Track::sort);
         notices.extend(skew::unify(&mut tracks));
         let periods: Vec<_> = tracks.iter().map(|track| grid::period(&track.received)).collect();
-        let (pacing, paces): (Vec<_>, Vec<_>) = grid::pacing(&tracks, &periods).into_iter().unzip();
+        let (pacing, paces): (Vec<_>, Vec<_>) =
+            grid::pacing(&tracks, &periods, self.full_rows).into_iter().unzip();
         let (Some(slowest), Some(&period)) = (pacing.last(), paces.last()) else {
             let name = tracks.first().ok_or(Error::NoVariables)?.name.clone();
             return Err(Error::StillClock { name });

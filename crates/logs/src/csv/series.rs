@@ -54,12 +54,15 @@ pub(super) fn build(
     }
     let is_dated = layout.sample.iter().any(|row| row.cell(time).1 == Kind::Date);
     let tick = if is_dated { Some(1.0) } else { seconds_per_tick(name, &stamps) };
-    let has_several_paces =
-        is_interleaved(&signals, name) || signals.iter().any(|s| is_slower(&s.1));
-    if settings.resampler.rate.is_some() || has_several_paces {
+    let full_rows = !is_interleaved(&signals, name);
+    let slower: Vec<_> =
+        signals.iter().filter(|s| full_rows && is_slower(&s.1)).map(|s| &s.0).collect();
+    if settings.resampler.rate.is_some() || !full_rows || !slower.is_empty() {
+        notices.extend(slower_notice(&slower));
         // A rate or an age is in seconds, and cannot be applied without a unit for the stamps.
         let resampler = Resampler {
             unknown_unit: tick.is_none() && settings.resampler == Resampler::new(),
+            full_rows,
             ..settings.resampler
         };
         notices.extend(tick.is_none().then(|| unit_notice(name, !resampler.unknown_unit)));
@@ -219,6 +222,17 @@ fn is_slower(values: &[f64]) -> bool {
     quantile(spaces.clone(), 0.5).is_some_and(|usual| {
         let is_usual = |&&space: &&f64| space > 1.0 && (space - usual).abs() <= 1.0 + 0.2 * usual;
         5 * spaces.iter().filter(is_usual).count() >= 4 * spaces.len()
+    })
+}
+
+fn slower_notice(names: &[&String]) -> Option<Notice> {
+    (!names.is_empty()).then(|| {
+        let message = format!(
+            "only every few rows hold a value of {}, so all columns were put onto one clock; an \
+             effect that passes through between two such values can look like a direct link",
+            listing(names)
+        );
+        Notice::new(NoticeKind::Resampled, names.iter().copied(), message)
     })
 }
 

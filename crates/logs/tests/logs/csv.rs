@@ -240,6 +240,8 @@ fn a_regularly_slower_column_is_put_onto_one_clock() {
         assert!(log.columns().flatten().all(|value| value.is_finite()), "{readings} in {rows}");
         assert!(said(&log, NoticeKind::Resampled).contains("`slow`"), "{readings} in {rows}");
     }
+    assert_eq!(with_slow_column(|row| row % 5 == 0).step_seconds(), Some(0.05));
+    assert_eq!(with_slow_column(|row| row % 50 == 0).step_seconds(), Some(0.01));
     let mut rng = rng(4);
     for share in [0.05, 0.2, 0.35, 0.5, 0.9] {
         let log = with_slow_column(|_| rng.random_bool(share));
