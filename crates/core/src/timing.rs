@@ -67,7 +67,7 @@ impl TimeSeries {
         // The last burst of an episode lacks its pause, which would shorten the mean.
         let step = if pace.in_bursts { pace.usual } else { mean };
         self.notices.extend(pace.in_bursts.then(|| burst_notice(name)));
-        // Whole numbers that many rows share come from a clock that drops its fractions of a second.
+        // Whole numbers that many rows share suggest a clock that drops fractions of a second.
         let assumed = (step < 0.75).then_some(1.0);
         // Stamps that rise by one count the rows, and have no unit to miss.
         if tick.is_none() && (step - 1.0).abs() > 0.25 {

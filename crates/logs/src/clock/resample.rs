@@ -114,7 +114,7 @@ impl Resampler {
             return Ok(());
         };
         let allowed = format!(
-            "higher: it leaves {rows} of the {needed} rows that a fit needs, and the log gives {} Hz",
+            "higher: it leaves {rows} of the {needed} rows that a fit needs; the log gives {} Hz",
             rounded(1e9 / period, 2)
         );
         Error::check_setting(readings < needed, "rate", rate, &allowed)
