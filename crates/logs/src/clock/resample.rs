@@ -1,4 +1,4 @@
-use causalkin_core::{Error, Notice, NoticeKind, Result, TimeSeries};
+use causalkin_core::{Error, Notice, NoticeKind, Result, TimeSeries, Window};
 
 use super::grid::{self, Span};
 use super::{Channels, Track, skew};
@@ -17,7 +17,11 @@ const MAX_VALUES: usize = 1 << 29;
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Resampler {
     pub(crate) rate: Option<f64>,
-    max_age: Option<f64>,
+    pub(crate) max_age: Option<f64>,
+    /// Whether what passes for seconds may be another unit, so that none must be reported.
+    pub(crate) unknown_unit: bool,
+    /// Whether the tracks are a table's columns that share their rows, some of them slower.
+    pub(crate) full_rows: bool,
 }
 
 impl Resampler {
@@ -46,8 +50,8 @@ impl Resampler {
     /// The channels as a series, whose notices give the rate and what was repaired.
     ///
     /// # Errors
-    /// If a setting is out of range, no channel has readings at two times, or the series would
-    /// hold more than 2²⁹ values.
+    /// If a setting is out of range, no channel has readings at two times, the chosen rate leaves
+    /// too few rows for any fit, or the series would hold more than 2²⁹ values.
     pub fn resample(&self, channels: &Channels) -> Result<TimeSeries> {
         self.check()?;
         self.run(channels.tracks.clone(), &[], Vec::new())
@@ -69,7 +73,8 @@ impl Resampler {
         tracks.iter_mut().for_each(Track::sort);
         notices.extend(skew::unify(&mut tracks));
         let periods: Vec<_> = tracks.iter().map(|track| grid::period(&track.received)).collect();
-        let (pacing, paces): (Vec<_>, Vec<_>) = grid::pacing(&tracks, &periods).into_iter().unzip();
+        let (pacing, paces): (Vec<_>, Vec<_>) =
+            grid::pacing(&tracks, &periods, self.full_rows).into_iter().unzip();
         let (Some(slowest), Some(&period)) = (pacing.last(), paces.last()) else {
             let name = tracks.first().ok_or(Error::NoVariables)?.name.clone();
             return Err(Error::StillClock { name });
@@ -81,18 +86,38 @@ impl Resampler {
         notices.push(self.rate_notice(step, slowest, period));
         notices.extend(silence_notice(&spans));
         notices.extend(slow_notice(&tracks, &periods, step));
+        let readings = slowest.received.len();
+        let unit = if self.unknown_unit { "ticks" } else { "s" };
         let mut columns = Vec::new();
         for (track, period) in tracks.into_iter().zip(periods) {
             let limit = self.age_limit(period, step);
             let held = held_readings(&track.received, &spans, step, limit);
-            notices.extend(stale_notice(&track, &held, limit));
+            notices.extend(stale_notice(&track, &held, limit, unit));
             for (name, values) in track.columns {
                 let value = |&index: &usize| values.get(index).copied().unwrap_or(f64::NAN);
                 columns.push((name, held.iter().map(value).collect::<Vec<_>>()));
             }
         }
-        let series = TimeSeries::from_columns(columns)?.with_step_seconds(step / 1e9)?;
+        let mut series = TimeSeries::from_columns(columns)?;
+        if !self.unknown_unit {
+            series = series.with_step_seconds(step / 1e9)?;
+        }
+        self.check_enough_rows(&series, readings, period)?;
         series.with_notices(notices).with_episodes(spans.iter().map(|span| span.rows))
+    }
+
+    /// Blames the chosen rate if it left too few rows for any fit, of `readings` that would do.
+    fn check_enough_rows(&self, series: &TimeSeries, readings: usize, period: f64) -> Result<()> {
+        let (Some(rate), Err(Error::TooFewRows { rows, needed, .. })) =
+            (self.rate, Window::check_size(series, 0))
+        else {
+            return Ok(());
+        };
+        let allowed = format!(
+            "higher: it leaves {rows} of the {needed} rows that a fit needs; the log gives {} Hz",
+            rounded(1e9 / period, 2)
+        );
+        Error::check_setting(readings < needed, "rate", rate, &allowed)
     }
 
     /// In nanoseconds. A channel that spoke once, and so has no period, is held for good.
@@ -111,8 +136,12 @@ impl Resampler {
             ),
             Some(_) => String::new(),
         };
-        let rate = rounded(1e9 / step, 3);
-        let message = format!("each signal's last value was taken at {rate} Hz{reason}");
+        let pace = if self.unknown_unit {
+            format!("every {} ticks", rounded(step / 1e9, 3))
+        } else {
+            format!("at {} Hz", rounded(1e9 / step, 3))
+        };
+        let message = format!("each signal's last value was taken {pace}{reason}");
         Notice::new(NoticeKind::Resampled, slowest.column_names(), message)
     }
 }
@@ -159,12 +188,14 @@ fn slow_notice(tracks: &[Track], periods: &[Option<f64>], step: f64) -> Option<N
     })
 }
 
-fn stale_notice(track: &Track, held: &[usize], age_limit: i64) -> Option<Notice> {
+fn stale_notice(track: &Track, held: &[usize], age_limit: i64, unit: &str) -> Option<Notice> {
     let missing = held.iter().filter(|&&index| index == usize::MAX).count();
     (missing > 0 && !track.received.is_empty()).then(|| {
         let since = match age_limit {
             i64::MAX => "yet".into(),
-            limit => format!("from the last {} s (see `max_age`)", rounded(limit as f64 / 1e9, 2)),
+            limit => {
+                format!("from the last {} {unit} (see `max_age`)", rounded(limit as f64 / 1e9, 2))
+            }
         };
         let message = format!(
             "`{}` is missing in {missing} of {} rows, which have no reading {since}",

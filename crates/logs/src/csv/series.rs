@@ -2,20 +2,24 @@
 
 use std::mem::take;
 
-use causalkin_core::{Error, Notice, NoticeKind, TimeSeries, seconds_per_tick};
+use causalkin_core::{
+    Error, Notice, NoticeKind, TimeSeries, label_changes, seconds_per_tick, unit_notice,
+};
 
 use super::at;
 use super::column::Column;
-use super::layout::Layout;
+use super::layout::{Kind, Layout};
 use super::oddity::Oddity;
 use super::roles::{PLOTJUGGLER_TIME, Roles};
 use super::table::Table;
-use crate::clock::Track;
-use crate::reader::label_changes;
+use crate::clock::{Track, quantile};
 use crate::wording::listing;
 use crate::{LogReader, Problem, ReadError, Resampler};
 
 type Named = (String, Vec<f64>);
+
+/// The fewest values in a column that can show a pace of their own.
+const FEWEST_READINGS: usize = 8;
 
 pub(super) fn build(
     mut table: Table,
@@ -31,12 +35,16 @@ pub(super) fn build(
     if layout.names.first().is_some_and(|name| name != PLOTJUGGLER_TIME) {
         notices.extend(empty_tail_notice(&table, layout));
     }
-    cuts.extend(roles.episode.iter().flat_map(|&at| label_changes(&table.columns[at].values)));
+    if let Some(at) = roles.episode {
+        cuts.extend(label_changes(&layout.names[at], &table.columns[at].values)?);
+    }
     let mut signals = signals(&mut table, layout, roles, settings, &mut notices)?;
     let Some(time) = roles.time else {
-        let rate = settings.resampler.rate;
+        let Resampler { rate, max_age, .. } = settings.resampler;
         let allowed = "left out, unless a time column is named too";
-        Error::check_setting(rate.is_none(), "rate", rate.unwrap_or_default(), allowed)?;
+        for (name, value) in [("rate", rate), ("max_age", max_age)] {
+            Error::check_setting(value.is_none(), name, value.unwrap_or_default(), allowed)?;
+        }
         return Ok(TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices));
     };
     let name = &layout.names[time];
@@ -44,12 +52,33 @@ pub(super) fn build(
     if settings.time.is_none() {
         notices.push(Notice::new(NoticeKind::Timing, [name], format!("`{name}` was used as time")));
     }
-    if settings.resampler.rate.is_some() || is_interleaved(&signals, name) {
-        return Ok(resample(signals, name, &stamps, cuts, &settings.resampler, notices)?);
+    let is_dated = layout.sample.iter().any(|row| row.cell(time).1 == Kind::Date);
+    let tick = if is_dated { Some(1.0) } else { seconds_per_tick(name, &stamps) };
+    let full_rows = !is_interleaved(&signals, name);
+    let slower: Vec<_> =
+        signals.iter().filter(|s| full_rows && is_slower(&s.1)).map(|s| &s.0).collect();
+    if settings.resampler.rate.is_some() || !full_rows || !slower.is_empty() {
+        notices.extend(slower_notice(&slower));
+        // A rate or an age is in seconds, and cannot be applied without a unit for the stamps.
+        let resampler = Resampler {
+            unknown_unit: tick.is_none() && settings.resampler == Resampler::new(),
+            full_rows,
+            ..settings.resampler
+        };
+        notices.extend(tick.is_none().then(|| unit_notice(name, !resampler.unknown_unit)));
+        return Ok(resample(signals, &stamps, tick.unwrap_or(1.0), cuts, &resampler, notices)?);
+    }
+    if settings.resampler.max_age.is_some() {
+        let message =
+            "`max_age` had no effect, as the rows were not resampled; set `rate` for that";
+        notices.push(Notice::new(NoticeKind::Timing, [name], message));
     }
     signals.push((name.clone(), stamps));
     let series = TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices);
-    Ok(series.with_time_column(name)?)
+    Ok(match tick {
+        Some(tick) => series.with_time_column_in(name, tick)?,
+        None => series.with_time_column(name)?,
+    })
 }
 
 /// Removes spacers, repeated headers and closing sums. Returns where the headers were.
@@ -118,7 +147,7 @@ fn signals(
     for &index in &roles.signals {
         let (name, column) = (&layout.names[index], take(&mut table.columns[index]));
         if let Some((line, value)) = column.first_text {
-            if column.texts < column.values.iter().filter(|value| !value.is_nan()).count() {
+            if column.texts < filled(&column.values) {
                 notices.push(stray_text_notice(name, column.texts, line, &value));
             } else if settings.columns.is_empty() {
                 example.get_or_insert(format!("`{name}` has `{value}` on line {line}"));
@@ -174,7 +203,6 @@ fn stamps(column: Column, name: &str) -> Result<Vec<f64>, ReadError> {
 /// Whether the signals take turns in the rows, as when each row is one message of one topic.
 fn is_interleaved(signals: &[Named], time: &str) -> bool {
     let rows = signals[0].1.len();
-    let filled = |values: &[f64]| values.iter().filter(|value| !value.is_nan()).count();
     if time != PLOTJUGGLER_TIME && signals.iter().any(|s| 100 * filled(&s.1) > 98 * rows) {
         return false;
     }
@@ -183,15 +211,44 @@ fn is_interleaved(signals: &[Named], time: &str) -> bool {
     10 * complete < rows
 }
 
+/// Whether `values` fills only every few rows, as a slower sensor does. Values that are lost at
+/// random leave uneven spaces, and stay missing.
+fn is_slower(values: &[f64]) -> bool {
+    if !(FEWEST_READINGS..=values.len() * 11 / 20).contains(&filled(values)) {
+        return false;
+    }
+    let rows = (0..values.len()).filter(|&row| !values[row].is_nan());
+    let spaces: Vec<_> = rows.clone().zip(rows.skip(1)).map(|(a, b)| (b - a) as f64).collect();
+    quantile(spaces.clone(), 0.5).is_some_and(|usual| {
+        let is_usual = |&&space: &&f64| space > 1.0 && (space - usual).abs() <= 1.0 + 0.2 * usual;
+        5 * spaces.iter().filter(is_usual).count() >= 4 * spaces.len()
+    })
+}
+
+fn slower_notice(names: &[&String]) -> Option<Notice> {
+    (!names.is_empty()).then(|| {
+        let message = format!(
+            "only every few rows hold a value of {}, so all columns were put onto one clock; an \
+             effect that passes through between two such values can look like a direct link",
+            listing(names)
+        );
+        Notice::new(NoticeKind::Resampled, names.iter().copied(), message)
+    })
+}
+
+fn filled(values: &[f64]) -> usize {
+    values.iter().filter(|value| !value.is_nan()).count()
+}
+
 fn resample(
     signals: Vec<Named>,
-    time: &str,
     stamps: &[f64],
+    tick: f64,
     cuts: Vec<usize>,
     resampler: &Resampler,
     notices: Vec<Notice>,
 ) -> Result<TimeSeries, Error> {
-    let (times, breaks) = end_to_end(stamps, 1e9 * seconds_per_tick(time, stamps), cuts);
+    let (times, breaks) = end_to_end(stamps, 1e9 * tick, cuts);
     let mut tracks: Vec<Track> = Vec::new();
     for (name, values) in signals {
         let readings = times.iter().zip(values).filter(|(_, value)| !value.is_nan());

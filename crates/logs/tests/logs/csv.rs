@@ -222,3 +222,61 @@ fn a_column_may_change_its_notation_from_row_to_row() {
         }
     }
 }
+
+/// A 100 Hz log whose column `slow` has a value only in the rows that `is_filled` picks.
+fn with_slow_column(mut is_filled: impl FnMut(u32) -> bool) -> TimeSeries {
+    let mut text = String::from("t,a,slow,c\n");
+    for row in 0..2000 {
+        let slow = if is_filled(row) { row.to_string() } else { String::new() };
+        writeln!(text, "{},{row},{slow},{row}", f64::from(row) / 100.0).unwrap();
+    }
+    read_with(LogReader::new().time("t"), &text)
+}
+
+#[test]
+fn a_regularly_slower_column_is_put_onto_one_clock() {
+    for (readings, rows) in [(1, 2), (3, 10), (1, 5), (1, 50)] {
+        let log = with_slow_column(|row| row * readings % rows < readings);
+        assert!(log.columns().flatten().all(|value| value.is_finite()), "{readings} in {rows}");
+        assert!(said(&log, NoticeKind::Resampled).contains("`slow`"), "{readings} in {rows}");
+    }
+    assert_eq!(with_slow_column(|row| row % 5 == 0).step_seconds(), Some(0.05));
+    assert_eq!(with_slow_column(|row| row % 50 == 0).step_seconds(), Some(0.01));
+    let mut rng = rng(4);
+    for share in [0.05, 0.2, 0.35, 0.5, 0.9] {
+        let log = with_slow_column(|_| rng.random_bool(share));
+        assert_eq!((log.rows(), said(&log, NoticeKind::Resampled)), (2000, String::new()));
+    }
+}
+
+#[test]
+fn resampling_claims_seconds_for_whole_stamps_only_when_asked_in_seconds() {
+    let mut text = String::from("t,a,b\n");
+    (0..40).for_each(|k| writeln!(text, "{},{k},\n{},,{k}", 10 * k, 10 * k + 5).unwrap());
+    let log = read_with(LogReader::new().time("t"), &text);
+    assert_eq!(log.step_seconds(), None);
+    assert!(said(&log, NoticeKind::Resampled).contains("every 10 ticks"));
+    let log = read_with(LogReader::new().time("t").rate(0.1), &text);
+    assert!(said(&log, NoticeKind::Timing).contains("seconds were assumed"));
+}
+
+#[test]
+fn a_setting_that_spoils_the_log_is_blamed() {
+    let mut text = String::from("t,robot,x\n");
+    (0..200).for_each(|k| writeln!(text, "{},{},{k}", f64::from(k / 2) / 100.0, k % 2).unwrap());
+    let all = LogReader::new;
+    for (reader, expected) in [
+        (all().time("t").episode("robot"), "episode column `robot` changes on nearly every row"),
+        (all().episode("x"), "episode column `x` changes on nearly every row"),
+        (all().time("t").rate(0.01), "`rate` is 0.01 but must be higher"),
+        (all().columns(["t"]).time("t"), "`t` is the time column, and no other"),
+        (all().columns(["robot"]).episode("robot"), "`robot` is the episode column, and no other"),
+        (all().max_age(1.0), "`max_age` is 1.0 but must be left out, unless a time column"),
+    ] {
+        let message = refusal(reader, &text);
+        assert!(message.contains(expected), "{message:?} lacks {expected:?}");
+    }
+    let unused = read_with(all().time("t").max_age(1.0), &text);
+    assert!(said(&unused, NoticeKind::Timing).contains("`max_age` had no effect"));
+    assert!(matches!(read(&text).with_episode_column("x"), Err(Error::RestlessEpisode { .. })));
+}
