@@ -48,3 +48,9 @@ pub mod prelude {
         CancelFlag, Error, Notice, NoticeKind, Observer, Progress, Result, TimeSeries,
     };
 }
+
+/// Compiles the manual's snippets as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/extending.md")]
+struct Manual;
