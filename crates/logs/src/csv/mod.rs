@@ -56,10 +56,10 @@ pub(crate) fn read(
         if text.ended && used == text.bytes().len() {
             return series::build(table, &layout, &roles, settings);
         }
+        text.check_open_row(used, table.lines + 1)?;
         if text.ended {
             return Err(at(table.lines + 1, Problem::OpenQuote));
         }
-        text.check_open_row(used, table.lines + 1)?;
         read?;
         next.prepend(&text.whole_lines()[std::mem::take(&mut used)..]);
         std::mem::swap(&mut text, &mut next);
