@@ -55,7 +55,7 @@ pub enum NoticeKind {
     Stuck,
     /// A sensor is slower than the log, and repeats each reading.
     Held,
-    /// Lone readings lie absurdly far out, and count as missing.
+    /// Lone readings or an error code lie absurdly far out, and count as missing.
     Wild,
     /// A column follows time.
     Trend,

@@ -5,3 +5,4 @@ mod mixed;
 mod pitfalls;
 mod rig;
 mod sound;
+mod wild;

@@ -2,6 +2,7 @@
 
 mod angles;
 mod clocks;
+mod codes;
 mod frozen;
 mod integrals;
 mod resets;

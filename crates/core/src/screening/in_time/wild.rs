@@ -1,11 +1,14 @@
-//! Lone wild readings, which become missing values.
+//! Lone wild readings and error codes, which become missing values.
 
-use super::Log;
+use super::{Log, codes};
 use crate::NoticeKind;
 use crate::numerics::finite;
 use crate::screening::any_order::far::{Bulk, far_rows};
 use crate::screening::column::{Finding, row_list};
+use crate::screening::rows::scattered;
 
+/// The most error codes that are sought at each end of a column.
+const CODES: usize = 3;
 /// The most different readings in a row that count as one glitch.
 const BURST: usize = 3;
 /// A real peak builds up or dies away: a neighbour is at least this share as far out.
@@ -16,19 +19,49 @@ const ANSWER: f64 = 6.0;
 const ANSWER_ROWS: usize = 5;
 
 pub(super) fn check(log: &mut Log, index: usize) {
-    let Some((bulk, far)) = far_rows(&log.columns[index]) else { return };
+    mask_codes(log, index);
+    if mask_lone(log, index) {
+        // A code shows only once it is the column's extreme.
+        mask_codes(log, index);
+    }
+}
+
+fn mask_codes(log: &mut Log, index: usize) {
+    for _ in 0..CODES {
+        let mut found = codes::find(log, index);
+        found.retain(|code| !is_answered(log, index, &code.bursts()));
+        if found.is_empty() {
+            return;
+        }
+        for code in found {
+            let what =
+                format!("{:?}, far from all other values and so likely an error code,", code.value);
+            mask(log, index, &code.rows, &what);
+        }
+    }
+}
+
+/// Returns whether there was a reading to mask.
+fn mask_lone(log: &mut Log, index: usize) -> bool {
+    let Some((bulk, far)) = far_rows(&log.columns[index]) else { return false };
     let values = &log.columns[index].values;
     let bursts: Vec<_> =
         far.chunk_by(|a, b| a + 1 == *b).filter(|burst| is_lone(values, burst, bulk)).collect();
-    if bursts.is_empty()
-        || log.others(index).any(|other| answers(&log.columns[other].values, &bursts))
-    {
-        return;
+    if bursts.is_empty() || is_answered(log, index, &bursts) {
+        return false;
     }
-    let rows = bursts.concat();
-    let text = format!("a lone wild reading in {}; treated as missing", row_list(&rows));
+    mask(log, index, &bursts.concat(), "a lone wild reading");
+    true
+}
+
+fn mask(log: &mut Log, index: usize, rows: &[usize], what: &str) {
+    let text = format!("{what} in {}; treated as missing", row_list(rows));
     log.edit(index, |values| rows.iter().for_each(|&row| values[row] = f64::NAN));
     log.columns[index].note(Finding::new(NoticeKind::Wild, text));
+}
+
+fn is_answered(log: &Log, index: usize, bursts: &[&[usize]]) -> bool {
+    log.others(index).any(|other| answers(&log.columns[other].values, bursts))
 }
 
 fn is_lone(values: &[f64], burst: &[usize], bulk: Bulk) -> bool {
@@ -50,11 +83,16 @@ fn is_lone(values: &[f64], burst: &[usize], bulk: Bulk) -> bool {
 fn answers(other: &[f64], bursts: &[&[usize]]) -> bool {
     let bulk = Bulk::from_sample(other, 63);
     let is_out = |&value: &f64| finite(value) && bulk.distance(value) > ANSWER;
-    let answered = |burst: &&&[usize]| {
-        let (before, after) = (burst[0].saturating_sub(1), burst[burst.len() - 1] + 1);
-        !is_out(&other[before]) && other[after..].iter().take(ANSWER_ROWS).any(is_out)
+    let leaps = |first: usize, last: usize| {
+        !is_out(&other[first.saturating_sub(1)])
+            && other[last + 1..].iter().take(ANSWER_ROWS).any(is_out)
+    };
+    let count = bursts.iter().filter(|burst| leaps(burst[0], burst[burst.len() - 1])).count();
+    // A busy flag, or a column with error codes of its own, leaps out after many a row.
+    let is_busy = || {
+        let sample = scattered(other.len(), 200);
+        3 * sample.clone().filter(|&row| leaps(row, row)).count() > sample.count()
     };
     // One coincidence proves nothing, and one event could not support a link anyway.
-    let count = bursts.iter().filter(answered).count();
-    count >= 2 && 2 * count > bursts.len()
+    count >= 2 && 2 * count > bursts.len() && !is_busy()
 }

@@ -1,0 +1,100 @@
+//! Error codes: one identical value far outside the rest of a varying signal.
+//!
+//! The distance is counted in ranges of the other values. A robust deviation says too little of an
+//! angle, which fills its range, and is 0 for a coarse sensor.
+
+use super::Log;
+use crate::numerics::finite;
+use crate::screening::column::Column;
+use crate::screening::rows::scattered;
+use crate::screening::sums::quantile;
+
+/// The distance from which a value that drivers like to use is a code.
+const CUSTOMARY: f64 = 1.5;
+/// The same for any value that comes back, and for one that holds for a single stretch.
+const RECURRING: f64 = 5.0;
+const ONCE: f64 = 20.0;
+/// The same in a coarse signal, whose real levels may be unevenly spaced.
+const COARSE: f64 = 100.0;
+/// A command or a flag changes in fewer than this share of its steps.
+const LIVELY: f64 = 0.1;
+/// With this share of the rows at one level, a column's other values are events.
+const RESTING: f64 = 0.8;
+
+/// A value that is no reading, and the rows that hold it.
+pub(super) struct Code {
+    pub value: f64,
+    pub rows: Vec<usize>,
+}
+
+/// The column's lowest and highest value, where they are codes.
+pub(super) fn find(log: &Log, index: usize) -> Vec<Code> {
+    let column = &log.columns[index];
+    let values = &column.values[..];
+    // A sample spans less than the whole, so it can only overstate the distances.
+    let sample = scattered(values.len(), 31).map(|row| values[row]);
+    if ends(column, sample).iter().all(|&(_, distance)| distance < CUSTOMARY) {
+        return Vec::new();
+    }
+    let code = |(value, distance): (f64, f64)| {
+        if distance < CUSTOMARY || !finite(distance) {
+            return None;
+        }
+        let rows = (0..values.len()).filter(|&row| values[row] == value).collect();
+        let code = Code { value, rows };
+        (distance >= code.least_distance(log, index)?).then_some(code)
+    };
+    ends(column, values.iter().copied()).into_iter().filter_map(code).collect()
+}
+
+/// Each extreme of the column, and its distance from those of `values` that lie between the two.
+/// That is infinite unless they vary.
+fn ends(column: &Column, values: impl Iterator<Item = f64>) -> [(f64, f64); 2] {
+    let inner = values.filter(|&value| column.low < value && value < column.high);
+    let (low, high) = inner.fold((column.high, column.low), |(l, h), v| (v.min(l), v.max(h)));
+    let distance = |gap: f64| if high > low { gap / (high - low) } else { f64::INFINITY };
+    [(column.low, distance(low - column.low)), (column.high, distance(column.high - high))]
+}
+
+impl Code {
+    /// Whether the value is all nines, or the end of an integer type.
+    pub fn is_customary(&self) -> bool {
+        let size = self.value.abs();
+        let nines = (2..10).any(|digits| size + 1.0 == 10_f64.powi(digits));
+        let ends_type = |bits: i32| size + 1.0 == 2_f64.powi(bits) || size == 2_f64.powi(bits);
+        nines || [7, 8, 15, 16, 31, 32].into_iter().any(ends_type)
+    }
+
+    pub fn bursts(&self) -> Vec<&[usize]> {
+        self.rows.chunk_by(|a, b| a + 1 == *b).collect()
+    }
+
+    /// How far out the value must lie to be a code, or `None` if it is none at any distance.
+    fn least_distance(&self, log: &Log, index: usize) -> Option<f64> {
+        let least = if self.value == 0.0 {
+            // A wheel at rest reads exactly 0, however steadily it turns otherwise.
+            return None;
+        } else if self.is_customary() {
+            CUSTOMARY
+        } else if self.rows.len() == 1 {
+            return None;
+        } else if self.bursts().len() == 1 {
+            ONCE
+        } else {
+            RECURRING
+        };
+        let coarse = self.change_rate(log, index)? < 0.5;
+        Some(if coarse { COARSE } else { least })
+    }
+
+    /// The share of steps in which the other values change, if they make a varying signal.
+    fn change_rate(&self, log: &Log, index: usize) -> Option<f64> {
+        let values = log.columns[index].values.iter().copied();
+        let mut rest: Vec<_> = values.filter(|&v| finite(v) && v != self.value).collect();
+        let count = rest.len() as f64;
+        let rate = rest.windows(2).filter(|pair| pair[0] != pair[1]).count() as f64 / count;
+        let median = quantile(&mut rest, 0.5);
+        let resting = rest.iter().filter(|&&value| value == median).count() as f64 / count;
+        (rest.len() > self.rows.len() && rate >= LIVELY && resting < RESTING).then_some(rate)
+    }
+}
