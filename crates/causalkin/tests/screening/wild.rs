@@ -79,3 +79,13 @@ fn rests_commands_and_events_are_no_error_codes() {
         assert_kept(rig, values);
     }
 }
+
+#[test]
+fn start_up_and_shut_down_rows_are_missing() {
+    for rows in [&[0][..], &[0, 1, 2, 3, 4], &[0, 1, 1_998, 1_999]] {
+        let (rig, values) = with_signal(|_, noise| 100.0 + 2.0 * noise);
+        assert_masked(rig, values, 0.0, rows);
+    }
+    let (rig, waits) = with_signal(|t, noise| if t < 60 { 0.0 } else { 100.0 + noise });
+    assert_kept(rig, waits);
+}

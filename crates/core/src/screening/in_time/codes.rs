@@ -16,6 +16,10 @@ const RECURRING: f64 = 5.0;
 const ONCE: f64 = 20.0;
 /// The same in a coarse signal, whose real levels may be unevenly spaced.
 const COARSE: f64 = 100.0;
+/// The same for a value that is held only briefly, where an episode starts or ends.
+const AT_EDGE: f64 = 3.0;
+/// The most rows that a sensor takes to start up or shut down.
+const EDGE_ROWS: usize = 20;
 /// A command or a flag changes in fewer than this share of its steps.
 const LIVELY: f64 = 0.1;
 /// With this share of the rows at one level, a column's other values are events.
@@ -69,9 +73,23 @@ impl Code {
         self.rows.chunk_by(|a, b| a + 1 == *b).collect()
     }
 
+    /// Whether the value shows only while the sensor starts up or shuts down.
+    pub fn is_at_edges(&self, log: &Log) -> bool {
+        let is_edge = |row: usize| {
+            row == 0 || log.episodes.binary_search_by_key(&row, |episode| episode.end).is_ok()
+        };
+        let is_brief_edge = |burst: &&[usize]| {
+            burst.len() <= EDGE_ROWS && (is_edge(burst[0]) || is_edge(burst[0] + burst.len()))
+        };
+        let rows = log.episodes.last().map_or(0, |episode| episode.end);
+        20 * self.rows.len() <= rows && self.bursts().iter().all(is_brief_edge)
+    }
+
     /// How far out the value must lie to be a code, or `None` if it is none at any distance.
     fn least_distance(&self, log: &Log, index: usize) -> Option<f64> {
-        let least = if self.value == 0.0 {
+        let least = if self.is_at_edges(log) && !self.is_customary() {
+            AT_EDGE
+        } else if self.value == 0.0 {
             // A wheel at rest reads exactly 0, however steadily it turns otherwise.
             return None;
         } else if self.is_customary() {

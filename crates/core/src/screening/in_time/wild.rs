@@ -34,8 +34,13 @@ fn mask_codes(log: &mut Log, index: usize) {
             return;
         }
         for code in found {
+            let source = if code.is_at_edges(log) {
+                "a start-up or shut-down value"
+            } else {
+                "an error code"
+            };
             let what =
-                format!("{:?}, far from all other values and so likely an error code,", code.value);
+                format!("{:?}, far from all other values and so likely {source},", code.value);
             mask(log, index, &code.rows, &what);
         }
     }
