@@ -89,3 +89,22 @@ fn start_up_and_shut_down_rows_are_missing() {
     let (rig, waits) = with_signal(|t, noise| if t < 60 { 0.0 } else { 100.0 + noise });
     assert_kept(rig, waits);
 }
+
+#[test]
+fn impacts_that_follow_from_another_column_stay() {
+    for (lag, sign) in [(1, 1.0), (3, -1.0)] {
+        let mut rig = Rig::new(3, 2_000);
+        let wind = rig.values(4);
+        let hit = |t: usize| t >= lag && sign * wind[t - lag] > 2.7;
+        let force = rig.signal(|t, noise| if hit(t) { 4e3 + 300.0 * noise } else { noise });
+        assert_kept(rig, force);
+    }
+}
+
+#[test]
+fn a_drifting_column_does_not_explain_a_spell_of_glitches() {
+    let (mut rig, values) = with_signal(|_, noise| noise);
+    let warmth = rig.signal(|t, noise| t as f64 + noise);
+    rig.add("warmth", warmth);
+    assert_masked(rig, values, 5e3, &(1_900..2_000).step_by(7).collect::<Vec<_>>());
+}

@@ -15,8 +15,12 @@ const BURST: usize = 3;
 const SHOULDER: f64 = 0.05;
 /// Another column answers a peak if it leaves its bulk by this many deviations.
 const ANSWER: f64 = 6.0;
-/// The rows after a peak in which an answer is sought.
+/// The rows after a peak in which an answer is sought, and those before it for a cause.
 const ANSWER_ROWS: usize = 5;
+/// A cause must be so extreme before the peaks that chance does it once in e to this power.
+const EVIDENCE: f64 = 10.0;
+/// A column that was as extreme this many rows earlier marks a period of glitches, not their cause.
+const LONG_BEFORE: usize = 50;
 
 pub(super) fn check(log: &mut Log, index: usize) {
     mask_codes(log, index);
@@ -29,7 +33,12 @@ pub(super) fn check(log: &mut Log, index: usize) {
 fn mask_codes(log: &mut Log, index: usize) {
     for _ in 0..CODES {
         let mut found = codes::find(log, index);
-        found.retain(|code| !is_answered(log, index, &code.bursts()));
+        found.retain(|code| {
+            let bursts = code.bursts();
+            // A sensor may well fail whenever another column is extreme, and 999 is still no reading.
+            !is_answered(log, index, &bursts)
+                && (code.is_customary() || !is_caused(log, index, &bursts))
+        });
         if found.is_empty() {
             return;
         }
@@ -52,7 +61,7 @@ fn mask_lone(log: &mut Log, index: usize) -> bool {
     let values = &log.columns[index].values;
     let bursts: Vec<_> =
         far.chunk_by(|a, b| a + 1 == *b).filter(|burst| is_lone(values, burst, bulk)).collect();
-    if bursts.is_empty() || is_answered(log, index, &bursts) {
+    if bursts.is_empty() || is_answered(log, index, &bursts) || is_caused(log, index, &bursts) {
         return false;
     }
     mask(log, index, &bursts.concat(), "a lone wild reading");
@@ -67,6 +76,10 @@ fn mask(log: &mut Log, index: usize, rows: &[usize], what: &str) {
 
 fn is_answered(log: &Log, index: usize, bursts: &[&[usize]]) -> bool {
     log.others(index).any(|other| answers(&log.columns[other].values, bursts))
+}
+
+fn is_caused(log: &Log, index: usize, bursts: &[&[usize]]) -> bool {
+    bursts.len() >= 2 && log.others(index).any(|other| precedes(&log.columns[other].values, bursts))
 }
 
 fn is_lone(values: &[f64], burst: &[usize], bulk: Bulk) -> bool {
@@ -100,4 +113,34 @@ fn answers(other: &[f64], bursts: &[&[usize]]) -> bool {
     };
     // One coincidence proves nothing, and one event could not support a link anyway.
     count >= 2 && 2 * count > bursts.len() && !is_busy()
+}
+
+/// Whether `other` is unusually high, or low, at a fixed lag before the `bursts`.
+///
+/// An ordinary signal that crosses a threshold can set off a peak, so this goes by ranks.
+fn precedes(other: &[f64], bursts: &[&[usize]]) -> bool {
+    let sample = scattered(other.len(), 1_000).map(|row| other[row]);
+    let mut sorted: Vec<_> = sample.filter(|&value| finite(value)).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let surprise = |value: f64, high: bool| {
+        let as_extreme = if high {
+            sorted.len() - sorted.partition_point(|&known| known < value)
+        } else {
+            sorted.partition_point(|&known| known <= value)
+        };
+        ((sorted.len() + 1) as f64 / (as_extreme + 1) as f64).ln()
+    };
+    let evidence = |lag: usize, high: bool| {
+        let earlier = bursts.iter().filter_map(|burst| Some(other[burst[0].checked_sub(lag)?]));
+        let surprises = earlier.filter(|&value| finite(value)).map(|value| surprise(value, high));
+        let (count, sum) = surprises.fold((0.0, 0.0), |(n, sum), one| (n + 1.0, sum + one));
+        // By chance each surprise is exponential with mean 1. This is Chernoff's bound on their
+        // sum, and a mean of 2 keeps a faint tendency in many glitches from counting.
+        let mean: f64 = sum / count;
+        if mean > 2.0 { count * (mean - 1.0 - mean.ln()) } else { 0.0 }
+    };
+    [true, false].into_iter().any(|high| {
+        let needed = EVIDENCE.max(2.0 * evidence(LONG_BEFORE, high));
+        (1..=ANSWER_ROWS).any(|lag| evidence(lag, high) > needed)
+    })
 }
