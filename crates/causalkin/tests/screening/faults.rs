@@ -189,3 +189,33 @@ fn cuts_are_suggested_where_a_signal_resets() {
     assert!(screened(&rig.log()).notices()[0].message.contains("rows 90, 180, 270, 360"));
     assert_eq!(screened(&rig.log().with_cuts([90, 180, 270, 360])).notices(), []);
 }
+
+#[test]
+fn falling_clocks_warn_that_the_rows_may_be_newest_first() {
+    let warns = |log: &TimeSeries| {
+        screened(log).notices().iter().any(|notice| notice.message.contains("newest first"))
+    };
+    for (start, jitter) in [(0.0, 0.0), (0.0, 0.01), (1.7e9, 0.0), (1.7e9, 0.01)] {
+        let mut rig = Rig::new(16, 600);
+        let stamps = rig.signal(|t, noise| start + 0.1 * t as f64 + jitter * noise);
+        rig.add("stamp", stamps);
+        assert!(!warns(&rig.log()));
+        rig.columns.iter_mut().for_each(|(_, values)| values.reverse());
+        assert_finds(&rig, NoticeKind::Clock, "stamp");
+        assert!(warns(&rig.log()));
+        for model in models(&rig.log().with_time_column("stamp").unwrap()) {
+            assert!(model.link("throttle", 1, "speed").is_some());
+        }
+        // Beside a rising counter, only a date is still suspect.
+        rig.add("row", (0..600).map(f64::from).collect());
+        assert_eq!(warns(&rig.log()), start > 0.0);
+    }
+}
+
+#[test]
+fn a_draining_battery_is_no_clock() {
+    let mut rig = Rig::new(17, 600);
+    let charge = rig.signal(|t, noise| 95.0 - 0.1 * t as f64 + 0.01 * noise);
+    rig.add("charge", charge);
+    assert_finds(&rig, NoticeKind::Trend, "charge");
+}

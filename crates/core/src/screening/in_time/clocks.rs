@@ -5,7 +5,7 @@
 use super::steps::Steps;
 use super::{Log, angles};
 use crate::NoticeKind;
-use crate::screening::column::Finding;
+use crate::screening::column::{Column, Finding};
 use crate::screening::sums::{Line, mean_and_variance, quantile};
 
 /// The fewest advances that show a pace.
@@ -22,10 +22,28 @@ const DRIVEN: f64 = 5.5;
 pub(super) fn check(log: &mut Log, index: usize, is_angle: bool) {
     let Some(direction) = direction(&log.steps[index]).filter(|_| !is_angle) else { return };
     let Some(pace) = advances(log, index, direction) else { return };
-    if is_even(&pace) || (direction > 0.0 && keeps_time(log, index, &pace)) {
+    if is_even(&pace) || keeps_time(log, index, direction, &pace) {
         let text = "a clock or a counter; set aside. Name a clock as the time column, and no lag \
                     will cross its gaps";
         log.columns[index].set_aside(Finding::new(NoticeKind::Clock, text));
+    }
+}
+
+/// Warns where falling clocks suggest that the log was saved newest first.
+///
+/// A countdown is the likelier reading if the log `is_timed` or another clock rises. A date that
+/// falls is never one.
+pub(super) fn check_order(log: &mut Log, is_timed: bool) {
+    let clocks = (0..log.columns.len()).filter(|&at| log.columns[at].has(NoticeKind::Clock));
+    let (falling, rising): (Vec<_>, Vec<_>) =
+        clocks.partition(|&at| log.steps[at].falls > log.steps[at].rises);
+    for index in falling {
+        if (rising.is_empty() && !is_timed) || is_epoch(&log.columns[index]) {
+            let text = "a clock or a counter that runs backwards; set aside. The rows may be newest \
+                        first, which would reverse every link. If so, name it as the time column, \
+                        which puts them in order";
+            log.columns[index].set_aside(Finding::new(NoticeKind::Clock, text));
+        }
     }
 }
 
@@ -55,14 +73,25 @@ fn is_even(pace: &[f64]) -> bool {
     variance <= 1e-12 * mean * mean
 }
 
-/// Whether a rising column with uneven steps is a clock all the same.
-fn keeps_time(log: &Log, index: usize, pace: &[f64]) -> bool {
+/// Whether the values are the years 2001 to 2039, in seconds or their thousandths, millionths or
+/// billionths.
+fn is_epoch(column: &Column) -> bool {
+    [1.0, 1e3, 1e6, 1e9].iter().any(|unit| column.low >= 1e9 * unit && column.high <= 2.2e9 * unit)
+}
+
+/// Whether a column with uneven steps is a clock all the same.
+fn keeps_time(log: &Log, index: usize, direction: f64, pace: &[f64]) -> bool {
     let (column, steps) = (&log.columns[index], &log.steps[index]);
-    // The years 2001 to 2039, in seconds or their thousandths, millionths or billionths.
-    let is_epoch = |unit: &f64| column.low >= 1e9 * unit && column.high <= 2.2e9 * unit;
-    let seldom = 10.0 * steps.rises < steps.count;
-    let steady = if seldom { counts_seconds(log, index) } else { !persists(pace) };
-    (steady || [1.0, 1e3, 1e6, 1e9].iter().any(is_epoch))
+    let steady = if direction < 0.0 {
+        // A battery falls steadily too, but not in every row and right down to 0.
+        let ends_at_zero = column.low.abs() * steps.count <= 2.0 * column.high;
+        ends_at_zero && steps.falls >= 0.95 * steps.count && !persists(pace)
+    } else if 10.0 * steps.rises < steps.count {
+        counts_seconds(log, index)
+    } else {
+        !persists(pace)
+    };
+    (steady || is_epoch(column))
         && angles::wrapping_period(log, index).is_none()
         && !log.others(index).any(|other| sets_pace(log, other, index))
 }
