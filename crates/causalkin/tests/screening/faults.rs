@@ -219,3 +219,10 @@ fn a_draining_battery_is_no_clock() {
     rig.add("charge", charge);
     assert_finds(&rig, NoticeKind::Trend, "charge");
 }
+
+#[test]
+fn changes_are_counted_across_gaps() {
+    let mut rig = Rig::new(18, 600);
+    rig.columns[1].1.iter_mut().skip(1).step_by(2).for_each(|value| *value = f64::NAN);
+    assert_finds(&rig, NoticeKind::Missing, "speed");
+}
