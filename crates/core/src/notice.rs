@@ -61,7 +61,7 @@ pub enum NoticeKind {
     Trend,
     /// A column has a huge offset or an extreme scale.
     Magnitude,
-    /// A column is an angle that wraps around.
+    /// A column is an angle or an encoder count that wraps around.
     Angle,
     /// A column jumps back now and then, where new episodes may start.
     Reset,

@@ -226,3 +226,37 @@ fn changes_are_counted_across_gaps() {
     rig.columns[1].1.iter_mut().skip(1).step_by(2).for_each(|value| *value = f64::NAN);
     assert_finds(&rig, NoticeKind::Missing, "speed");
 }
+
+#[test]
+fn a_sawtooth_that_another_column_answers_is_a_command() {
+    for lag in [0, 1, 2] {
+        let mut rig = Rig::new(19, 1_000);
+        let saw = rig.signal(|t, _| (t % 50) as f64 / 50.0);
+        let drive = rig.signal(|t, noise| 0.3 * saw[t.saturating_sub(lag)] + 0.02 * noise);
+        rig.add("saw", saw);
+        rig.add("wheel", remembering(&drive, 0.7));
+        // What jumps in the same row may just start afresh with the counter.
+        assert_eq!(rig.findings().contains(&(NoticeKind::Clock, "saw".into())), lag == 0);
+        for model in models(&rig.log()).iter().filter(|_| lag > 0) {
+            assert!(model.link("saw", lag, "wheel").is_some(), "{model}");
+        }
+    }
+}
+
+#[test]
+fn an_encoder_is_unwrapped_and_a_count_that_resets_is_not() {
+    for (period, low, wraps) in
+        [(65_536.0, 0.0, true), (4_096.0, -2_048.0, true), (3_900.0, 0.0, false)]
+    {
+        let mut rig = Rig::new(20, 1_000);
+        let speed = rig.values(1);
+        let steps = rig.signal(|t, noise| (80.0 + 8.0 * speed[t] + 4.0 * noise).round());
+        let count = remembering(&steps, 1.0);
+        rig.add(
+            "ticks",
+            count.iter().map(|ticks| low + (ticks - low).rem_euclid(period)).collect(),
+        );
+        assert_eq!(rig.findings().contains(&(NoticeKind::Angle, "ticks".into())), wraps);
+        assert_eq!(screened(&rig.log()).column("ticks").unwrap() == count, wraps);
+    }
+}

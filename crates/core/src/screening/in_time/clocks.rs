@@ -18,11 +18,14 @@ const STRETCH: usize = 8;
 const PERSISTENT: f64 = 1.6;
 /// A column sets the pace if it correlates with the steps by this many standard errors.
 const DRIVEN: f64 = 5.5;
+/// Another column answers restarts if its mean step after them is this many standard errors.
+const ANSWERED: f64 = 6.0;
 
 pub(super) fn check(log: &mut Log, index: usize, is_angle: bool) {
     let Some(direction) = direction(&log.steps[index]).filter(|_| !is_angle) else { return };
     let Some(pace) = advances(log, index, direction) else { return };
-    if is_even(&pace) || keeps_time(log, index, direction, &pace) {
+    let ticks = is_even(&pace) || keeps_time(log, index, direction, &pace);
+    if ticks && !is_sawtooth_command(log, index, direction) {
         let text = "a clock or a counter; set aside. Name a clock as the time column, and no lag \
                     will cross its gaps";
         log.columns[index].set_aside(Finding::new(NoticeKind::Clock, text));
@@ -121,4 +124,31 @@ fn sets_pace(log: &Log, other: usize, index: usize) -> bool {
         line.explained * line.points > DRIVEN.powi(2)
     };
     direction(&log.steps[other]).is_none() && (0..=3).any(follows)
+}
+
+/// Whether another column answers the restarts, one to three rows later.
+///
+/// Columns that start afresh along with a counter jump in the same row, and do not count.
+fn is_sawtooth_command(log: &Log, index: usize, direction: f64) -> bool {
+    let drop = 0.6 * log.columns[index].scaled_range();
+    let drops = log.moves(index).take(EXAMINED).filter(|&(_, step)| direction * step < -drop);
+    let restarts: Vec<_> = drops.map(|(row, _)| row).collect();
+    let answers = |other: usize| {
+        let (column, spread) = (&log.columns[other], log.steps[other].variance.sqrt());
+        let leap = |lag: usize| {
+            let rows =
+                restarts.iter().map(|row| row + lag).filter(|&row| row < column.values.len());
+            let steps = rows.map(|row| column.at(row) - column.at(row - 1)).filter(|s| !s.is_nan());
+            let (count, sum) = steps.fold((0.0, 0.0), |(n, sum), step| (n + 1.0, sum + step));
+            f64::abs(sum) / (f64::sqrt(count) * spread)
+        };
+        let needed = ANSWERED.max(3.0 * leap(0));
+        (1..=3).any(|lag| leap(lag) > needed) && !counts_evenly(log, other)
+    };
+    restarts.len() >= 3 && log.others(index).any(answers)
+}
+
+fn counts_evenly(log: &Log, index: usize) -> bool {
+    let pace = direction(&log.steps[index]).and_then(|direction| advances(log, index, direction));
+    pace.is_some_and(|pace| is_even(&pace))
 }

@@ -3,6 +3,7 @@
 mod angles;
 mod clocks;
 mod codes;
+mod encoders;
 mod frozen;
 mod integrals;
 mod resets;
@@ -18,6 +19,7 @@ pub use self::integrals::Integral;
 use self::steps::Steps;
 use super::any_order::{self, redundant};
 use super::column::{Column, in_use};
+use crate::numerics::finite;
 use crate::{NoticeKind, Result, Run, TimeSeries};
 
 /// Ramps are nearly collinear whatever drives them, so a relation between columns must also hold to
@@ -44,6 +46,7 @@ pub(super) fn screen(series: &TimeSeries, run: &Run) -> Result<(Vec<Column>, Vec
     log.each(run, frozen::check)?;
     log.check_redundant(run)?;
     log.each(run, |log, index| angles::check(log, index, declared(index)))?;
+    log.each(run, encoders::check)?;
     if log.columns.iter().any(|column| column.has(NoticeKind::Angle)) {
         // Two readings of one angle that wrap at different places only now agree.
         log.check_redundant(run)?;
@@ -95,6 +98,15 @@ impl Log {
     /// The rows that have a row before them in their episode.
     fn later_rows(&self) -> impl Iterator<Item = Range<usize>> + Clone {
         self.episodes.iter().map(|episode| episode.start + 1..episode.end)
+    }
+
+    /// The steps from each present value to the next in its episode, in the column's own units. A
+    /// sensor that fills every second row has no others.
+    fn bridged_steps(&self, index: usize) -> impl Iterator<Item = f64> {
+        self.episodes.iter().flat_map(move |episode| {
+            let known = self.columns[index].values[episode.clone()].iter().filter(|&&v| finite(v));
+            known.clone().zip(known.skip(1)).map(|(before, after)| after - before)
+        })
     }
 
     /// Each row that a step of the column leads to, with that step in scaled units.
