@@ -45,6 +45,8 @@ pub enum NoticeKind {
     Constant,
     /// A column repeats one to its left, perhaps in other units, and was set aside.
     Copy,
+    /// A column repeats another some rows later, so their effects cannot be told apart.
+    DelayedCopy,
     /// A column is a weighted sum of columns to its left, and was set aside.
     Collinear,
     /// A column is a clock or a counter, and was set aside.

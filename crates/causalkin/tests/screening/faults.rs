@@ -260,3 +260,20 @@ fn an_encoder_is_unwrapped_and_a_count_that_resets_is_not() {
         assert_eq!(screened(&rig.log()).column("ticks").unwrap() == count, wraps);
     }
 }
+
+#[test]
+fn a_delayed_copy_is_reported_and_kept() {
+    for (lag, is_flag) in [(1, true), (4, true), (2, false)] {
+        let mut rig = Rig::new(21, 2_000);
+        let bump = rig.signal(|_, noise| if is_flag { f64::from(noise > 2.3) } else { noise });
+        let mut stop = rig.signal(|t, _| bump[t.saturating_sub(lag)]);
+        rig.add("stop", stop.clone());
+        rig.add("bump", bump);
+        assert_finds(&rig, NoticeKind::DelayedCopy, "stop");
+        assert!(screened(&rig.log()).columns().eq(rig.log().columns()));
+
+        stop[1_900] = 1.0 - stop[1_900];
+        rig.columns[5].1 = stop;
+        assert_eq!(rig.findings(), []);
+    }
+}

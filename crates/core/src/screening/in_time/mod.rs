@@ -3,6 +3,7 @@
 mod angles;
 mod clocks;
 mod codes;
+mod echoes;
 mod encoders;
 mod frozen;
 mod integrals;
@@ -55,6 +56,7 @@ pub(super) fn screen(series: &TimeSeries, run: &Run) -> Result<(Vec<Column>, Vec
     log.each(run, resets::check)?;
     log.each(run, trends::check)?;
     log.each(run, seldom::check)?;
+    log.each(run, echoes::check)?;
     log.each(run, |log, index| any_order::check_magnitude(&mut log.columns[index]))?;
     Ok((log.columns, integrals))
 }
