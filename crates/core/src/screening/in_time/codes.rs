@@ -33,7 +33,11 @@ pub(super) struct Code {
 
 /// The column's lowest and highest value, where they are codes.
 pub(super) fn find(log: &Log, index: usize) -> Vec<Code> {
-    let column = &log.columns[index];
+    let (column, steps) = (&log.columns[index], &log.steps[index]);
+    // Too still even if a code filled half of the rows.
+    if 2.0 * (steps.rises + steps.falls) < LIVELY * steps.count {
+        return Vec::new();
+    }
     let values = &column.values[..];
     // A sample spans less than the whole, so it can only overstate the distances.
     let sample = scattered(values.len(), 31).map(|row| values[row]);
@@ -41,7 +45,7 @@ pub(super) fn find(log: &Log, index: usize) -> Vec<Code> {
         return Vec::new();
     }
     let code = |(value, distance): (f64, f64)| {
-        if distance < CUSTOMARY || !finite(distance) {
+        if distance < CUSTOMARY || distance.is_nan() {
             return None;
         }
         let rows = (0..values.len()).filter(|&row| values[row] == value).collect();
@@ -52,11 +56,11 @@ pub(super) fn find(log: &Log, index: usize) -> Vec<Code> {
 }
 
 /// Each extreme of the column, and its distance from those of `values` that lie between the two.
-/// That is infinite unless they vary.
+/// That is NaN unless they vary.
 fn ends(column: &Column, values: impl Iterator<Item = f64>) -> [(f64, f64); 2] {
     let inner = values.filter(|&value| column.low < value && value < column.high);
     let (low, high) = inner.fold((column.high, column.low), |(l, h), v| (v.min(l), v.max(h)));
-    let distance = |gap: f64| if high > low { gap / (high - low) } else { f64::INFINITY };
+    let distance = |gap: f64| if high > low { gap / (high - low) } else { f64::NAN };
     [(column.low, distance(low - column.low)), (column.high, distance(column.high - high))]
 }
 
