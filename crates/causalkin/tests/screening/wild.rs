@@ -108,3 +108,12 @@ fn a_drifting_column_does_not_explain_a_spell_of_glitches() {
     rig.add("warmth", warmth);
     assert_masked(rig, values, 5e3, &(1_900..2_000).step_by(7).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_glitch_that_spreads_to_another_column_is_not_its_cause() {
+    let mut rig = Rig::new(4, 2_000);
+    for row in [200, 700, 1_100, 1_600] {
+        (rig.columns[4].1[row], rig.columns[0].1[row + 1]) = (1e6, 1e6);
+    }
+    assert!(screened(&rig.log()).columns().flatten().all(|&value| value != 1e6));
+}

@@ -79,7 +79,9 @@ fn is_answered(log: &Log, index: usize, bursts: &[&[usize]]) -> bool {
 }
 
 fn is_caused(log: &Log, index: usize, bursts: &[&[usize]]) -> bool {
-    bursts.len() >= 2 && log.others(index).any(|other| precedes(&log.columns[other].values, bursts))
+    let own = &log.columns[index].values;
+    bursts.len() >= 2
+        && log.others(index).any(|other| precedes(&log.columns[other].values, own, bursts))
 }
 
 fn is_lone(values: &[f64], burst: &[usize], bulk: Bulk) -> bool {
@@ -115,10 +117,10 @@ fn answers(other: &[f64], bursts: &[&[usize]]) -> bool {
     count >= 2 && 2 * count > bursts.len() && !is_busy()
 }
 
-/// Whether `other` is unusually high, or low, at a fixed lag before the `bursts`.
+/// Whether `other` is unusually high, or low, at a fixed lag before the `bursts` of `own`.
 ///
 /// An ordinary signal that crosses a threshold can set off a peak, so this goes by ranks.
-fn precedes(other: &[f64], bursts: &[&[usize]]) -> bool {
+fn precedes(other: &[f64], own: &[f64], bursts: &[&[usize]]) -> bool {
     let sample = scattered(other.len(), 1_000).map(|row| other[row]);
     let mut sorted: Vec<_> = sample.filter(|&value| finite(value)).collect();
     sorted.sort_unstable_by(f64::total_cmp);
@@ -131,7 +133,9 @@ fn precedes(other: &[f64], bursts: &[&[usize]]) -> bool {
         ((sorted.len() + 1) as f64 / (as_extreme + 1) as f64).ln()
     };
     let evidence = |lag: usize, high: bool| {
-        let earlier = bursts.iter().filter_map(|burst| Some(other[burst[0].checked_sub(lag)?]));
+        // The very same value in two columns is one glitch that spreads.
+        let before = |row: usize| Some(other[row.checked_sub(lag)?]).filter(|&v| v != own[row]);
+        let earlier = bursts.iter().filter_map(|burst| before(burst[0]));
         let surprises = earlier.filter(|&value| finite(value)).map(|value| surprise(value, high));
         let (count, sum) = surprises.fold((0.0, 0.0), |(n, sum), one| (n + 1.0, sum + one));
         // By chance each surprise is exponential with mean 1. This is Chernoff's bound on their
