@@ -45,6 +45,8 @@ pub enum NoticeKind {
     Constant,
     /// A column repeats one to its left, perhaps in other units, and was set aside.
     Copy,
+    /// A column repeats another some rows later, so their effects cannot be told apart.
+    DelayedCopy,
     /// A column is a weighted sum of columns to its left, and was set aside.
     Collinear,
     /// A column is a clock or a counter, and was set aside.
@@ -55,13 +57,13 @@ pub enum NoticeKind {
     Stuck,
     /// A sensor is slower than the log, and repeats each reading.
     Held,
-    /// Lone readings lie absurdly far out, and count as missing.
+    /// Lone readings or an error code lie absurdly far out, and count as missing.
     Wild,
     /// A column follows time.
     Trend,
     /// A column has a huge offset or an extreme scale.
     Magnitude,
-    /// A column is an angle that wraps around.
+    /// A column is an angle or an encoder count that wraps around.
     Angle,
     /// A column jumps back now and then, where new episodes may start.
     Reset,

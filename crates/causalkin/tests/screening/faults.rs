@@ -189,3 +189,91 @@ fn cuts_are_suggested_where_a_signal_resets() {
     assert!(screened(&rig.log()).notices()[0].message.contains("rows 90, 180, 270, 360"));
     assert_eq!(screened(&rig.log().with_cuts([90, 180, 270, 360])).notices(), []);
 }
+
+#[test]
+fn falling_clocks_warn_that_the_rows_may_be_newest_first() {
+    let warns = |log: &TimeSeries| {
+        screened(log).notices().iter().any(|notice| notice.message.contains("newest first"))
+    };
+    for (start, jitter) in [(0.0, 0.0), (0.0, 0.01), (1.7e9, 0.0), (1.7e9, 0.01)] {
+        let mut rig = Rig::new(16, 600);
+        let stamps = rig.signal(|t, noise| start + 0.1 * t as f64 + jitter * noise);
+        rig.add("stamp", stamps);
+        assert!(!warns(&rig.log()));
+        rig.columns.iter_mut().for_each(|(_, values)| values.reverse());
+        assert_finds(&rig, NoticeKind::Clock, "stamp");
+        assert!(warns(&rig.log()));
+        for model in models(&rig.log().with_time_column("stamp").unwrap()) {
+            assert!(model.link("throttle", 1, "speed").is_some());
+        }
+        // Beside a rising counter, only a date is still suspect.
+        rig.add("row", (0..600).map(f64::from).collect());
+        assert_eq!(warns(&rig.log()), start > 0.0);
+    }
+}
+
+#[test]
+fn a_draining_battery_is_no_clock() {
+    let mut rig = Rig::new(17, 600);
+    let charge = rig.signal(|t, noise| 95.0 - 0.1 * t as f64 + 0.01 * noise);
+    rig.add("charge", charge);
+    assert_finds(&rig, NoticeKind::Trend, "charge");
+}
+
+#[test]
+fn changes_are_counted_across_gaps() {
+    let mut rig = Rig::new(18, 600);
+    rig.columns[1].1.iter_mut().skip(1).step_by(2).for_each(|value| *value = f64::NAN);
+    assert_finds(&rig, NoticeKind::Missing, "speed");
+}
+
+#[test]
+fn a_sawtooth_that_another_column_answers_is_a_command() {
+    for lag in [0, 1, 2] {
+        let mut rig = Rig::new(19, 1_000);
+        let saw = rig.signal(|t, _| (t % 50) as f64 / 50.0);
+        let drive = rig.signal(|t, noise| 0.3 * saw[t.saturating_sub(lag)] + 0.02 * noise);
+        rig.add("saw", saw);
+        rig.add("wheel", remembering(&drive, 0.7));
+        // What jumps in the same row may just start afresh with the counter.
+        assert_eq!(rig.findings().contains(&(NoticeKind::Clock, "saw".into())), lag == 0);
+        for model in models(&rig.log()).iter().filter(|_| lag > 0) {
+            assert!(model.link("saw", lag, "wheel").is_some(), "{model}");
+        }
+    }
+}
+
+#[test]
+fn an_encoder_is_unwrapped_and_a_count_that_resets_is_not() {
+    for (period, low, wraps) in
+        [(65_536.0, 0.0, true), (4_096.0, -2_048.0, true), (3_900.0, 0.0, false)]
+    {
+        let mut rig = Rig::new(20, 1_000);
+        let speed = rig.values(1);
+        let steps = rig.signal(|t, noise| (80.0 + 8.0 * speed[t] + 4.0 * noise).round());
+        let count = remembering(&steps, 1.0);
+        rig.add(
+            "ticks",
+            count.iter().map(|ticks| low + (ticks - low).rem_euclid(period)).collect(),
+        );
+        assert_eq!(rig.findings().contains(&(NoticeKind::Angle, "ticks".into())), wraps);
+        assert_eq!(screened(&rig.log()).column("ticks").unwrap() == count, wraps);
+    }
+}
+
+#[test]
+fn a_delayed_copy_is_reported_and_kept() {
+    for (lag, is_flag) in [(1, true), (4, true), (2, false)] {
+        let mut rig = Rig::new(21, 2_000);
+        let bump = rig.signal(|_, noise| if is_flag { f64::from(noise > 2.3) } else { noise });
+        let mut stop = rig.signal(|t, _| bump[t.saturating_sub(lag)]);
+        rig.add("stop", stop.clone());
+        rig.add("bump", bump);
+        assert_finds(&rig, NoticeKind::DelayedCopy, "stop");
+        assert!(screened(&rig.log()).columns().eq(rig.log().columns()));
+
+        stop[1_900] = 1.0 - stop[1_900];
+        rig.columns[5].1 = stop;
+        assert_eq!(rig.findings(), []);
+    }
+}

@@ -8,7 +8,7 @@ use crate::screening::column::Finding;
 const ENOUGH_CHANGES: usize = 8;
 
 pub(super) fn check(log: &mut Log, index: usize) {
-    let changes = log.moves(index).filter(|&(_, step)| step != 0.0).take(ENOUGH_CHANGES).count();
+    let changes = log.bridged_steps(index).filter(|&step| step != 0.0).take(ENOUGH_CHANGES).count();
     if changes < ENOUGH_CHANGES {
         let text = format!(
             "changes in only {changes} of its steps, too seldom to show or rule out a link. It was \
