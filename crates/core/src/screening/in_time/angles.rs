@@ -100,7 +100,7 @@ fn share_below(sizes: &[f64], limit: f64) -> f64 {
     sizes.iter().filter(|&&size| size <= limit).count() as f64 / sizes.len() as f64
 }
 
-fn unwrap(values: &mut [f64], episodes: &[Range<usize>], period: f64) {
+pub(super) fn unwrap(values: &mut [f64], episodes: &[Range<usize>], period: f64) {
     for episode in episodes {
         let mut known = values[episode.clone()].iter_mut().filter(|value| finite(**value));
         let Some(&mut first) = known.next() else { continue };
@@ -119,6 +119,6 @@ fn centre(values: &mut [f64], period: f64) {
 }
 
 /// The same angle, within half a turn of `reference`.
-fn nearest(angle: f64, reference: f64, period: f64) -> f64 {
+pub(super) fn nearest(angle: f64, reference: f64, period: f64) -> f64 {
     angle - period * ((angle - reference) / period).round()
 }

@@ -1,8 +1,8 @@
 //! Encoders, whose count wraps around at a power of two.
 
 use super::Log;
+use super::angles::{nearest, unwrap};
 use crate::NoticeKind;
-use crate::numerics::finite;
 use crate::screening::column::{Column, Finding};
 
 /// The longest step, as a share of the period, that leaves no doubt about the way round.
@@ -18,15 +18,7 @@ pub(super) fn check(log: &mut Log, index: usize) {
     }
     let Some(period) = period(column).filter(|&period| wraps(log, index, period)) else { return };
     let episodes = log.episodes.clone();
-    log.edit(index, |values| {
-        for episode in episodes {
-            let known = values[episode].iter_mut().filter(|value| finite(**value));
-            known.reduce(|before, value| {
-                *value = *before + shorter_way(*value - *before, period);
-                value
-            });
-        }
-    });
+    log.edit(index, |values| unwrap(values, &episodes, period));
     let text = format!("wraps every {period} counts, as an encoder does; unwrapped");
     log.columns[index].note(Finding::new(NoticeKind::Angle, text));
 }
@@ -48,7 +40,7 @@ fn period(column: &Column) -> Option<f64> {
 fn wraps(log: &Log, index: usize, period: f64) -> bool {
     let (mut count, mut crossing, mut ordinary) = (0, 0.0_f64, 0.0_f64);
     for step in log.bridged_steps(index) {
-        let size = shorter_way(step, period).abs();
+        let size = nearest(step, 0.0, period).abs();
         if step.fract() != 0.0 || size > LONGEST * period {
             return false;
         }
@@ -60,8 +52,4 @@ fn wraps(log: &Log, index: usize, period: f64) -> bool {
     }
     let convincing = count >= WRAPS || (count > 0 && crossing <= SHORT * period);
     convincing && crossing <= 1.5 * ordinary
-}
-
-fn shorter_way(step: f64, period: f64) -> f64 {
-    step - period * (step / period).round()
 }
