@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Read};
 use super::at;
 use crate::{Problem, ReadError};
 
-const BATCH_BYTES: usize = 8 << 20;
+/// Two batches and their numbers should fit the processor's last cache.
+const BATCH_BYTES: usize = 4 << 20;
 const MAX_ROW_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
