@@ -104,7 +104,7 @@ impl TimeSeries {
         intervals
     }
 
-    fn reverse(&mut self, name: &str) {
+    pub(crate) fn reverse(&mut self, name: &str) {
         let rows = self.rows();
         self.columns.iter_mut().for_each(|column| Arc::make_mut(column).reverse());
         self.starts[1..].iter_mut().for_each(|start| *start = rows - *start);

@@ -191,24 +191,33 @@ fn cuts_are_suggested_where_a_signal_resets() {
 }
 
 #[test]
-fn falling_clocks_warn_that_the_rows_may_be_newest_first() {
-    let warns = |log: &TimeSeries| {
-        screened(log).notices().iter().any(|notice| notice.message.contains("newest first"))
+fn falling_clocks_show_rows_that_are_newest_first() {
+    let says = |log: &TimeSeries, words: &str| {
+        screened(log).notices().iter().any(|notice| notice.message.contains(words))
+    };
+    let in_order = |log: &TimeSeries| {
+        models(log).iter().all(|model| model.link("throttle", 1, "speed").is_some())
     };
     for (start, jitter) in [(0.0, 0.0), (0.0, 0.01), (1.7e9, 0.0), (1.7e9, 0.01)] {
-        let mut rig = Rig::new(16, 600);
-        let stamps = rig.signal(|t, noise| start + 0.1 * t as f64 + jitter * noise);
-        rig.add("stamp", stamps);
-        assert!(!warns(&rig.log()));
-        rig.columns.iter_mut().for_each(|(_, values)| values.reverse());
-        assert_finds(&rig, NoticeKind::Clock, "stamp");
-        assert!(warns(&rig.log()));
-        for model in models(&rig.log().with_time_column("stamp").unwrap()) {
-            assert!(model.link("throttle", 1, "speed").is_some());
+        for name in ["stamp", "left"] {
+            let mut rig = Rig::new(16, 600);
+            let stamps = rig.signal(|t, noise| start + 0.1 * t as f64 + jitter * noise);
+            rig.add(name, stamps);
+            assert!(!says(&rig.log(), "newest"));
+            rig.columns.iter_mut().for_each(|(_, values)| values.reverse());
+            assert!(rig.findings().contains(&(NoticeKind::Clock, name.into())));
+            // Neither a date nor named as time, it may be a countdown.
+            let is_time = start > 0.0 || name == "stamp";
+            assert!(says(
+                &rig.log(),
+                if is_time { "were reversed" } else { "may be newest first" }
+            ));
+            assert_eq!(in_order(&rig.log()), is_time);
+            assert!(in_order(&rig.log().with_time_column(name).unwrap()));
+            // Beside a rising counter, only a date is still suspect.
+            rig.add("row", (0..600).map(f64::from).collect());
+            assert_eq!(says(&rig.log(), "were reversed"), start > 0.0);
         }
-        // Beside a rising counter, only a date is still suspect.
-        rig.add("row", (0..600).map(f64::from).collect());
-        assert_eq!(warns(&rig.log()), start > 0.0);
     }
 }
 

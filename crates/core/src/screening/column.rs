@@ -17,6 +17,8 @@ pub(super) struct Column {
     /// In the units of `scale`.
     pub variance: f64,
     pub in_use: bool,
+    /// Whether it is a time stamp that falls, which shows that the rows are newest first.
+    pub runs_backwards: bool,
     /// A full turn, if the column is an angle that goes all the way round.
     pub period: Option<f64>,
     pub findings: Vec<Finding>,
@@ -44,6 +46,7 @@ impl Column {
             high,
             variance,
             in_use: true,
+            runs_backwards: false,
             period: None,
             findings: Vec::new(),
         }

@@ -47,8 +47,13 @@ impl Screened {
     /// # Errors
     /// If the run is cancelled or out of time.
     pub fn new(log: &TimeSeries, run: &Run) -> Result<Self> {
-        let (mut columns, integrals) = in_time::screen(log, run)?;
-        let mut series = log.clone().with_notices(notices(log.names(), &columns));
+        let mut series = log.clone();
+        let (mut columns, mut integrals) = in_time::screen(log, run)?;
+        if let Some(clock) = columns.iter().position(|column| column.runs_backwards) {
+            series.reverse(&log.names[clock]);
+            (columns, integrals) = in_time::screen(&series, run)?;
+        }
+        series.notices.extend(notices(log.names(), &columns));
         let set_aside: Vec<_> = (0..columns.len()).filter(|&at| !columns[at].in_use).collect();
         if !set_aside.is_empty() {
             let blank = Column::new(Arc::new(vec![0.0; log.rows()]));

@@ -21,6 +21,9 @@ const DRIVEN: f64 = 5.5;
 /// Another column answers restarts if its mean step after them is this many standard errors.
 const ANSWERED: f64 = 6.0;
 
+/// Names that no countdown has.
+const TIME_NAMES: [&str; 6] = ["t", "time", "time_s", "stamp", "stamp_s", "timestamp"];
+
 pub(super) fn check(log: &mut Log, index: usize, is_angle: bool) {
     let Some(direction) = direction(&log.steps[index]).filter(|_| !is_angle) else { return };
     let Some(pace) = advances(log, index, direction) else { return };
@@ -32,16 +35,19 @@ pub(super) fn check(log: &mut Log, index: usize, is_angle: bool) {
     }
 }
 
-/// Warns where falling clocks suggest that the log was saved newest first.
+/// Marks where falling clocks suggest that the log was saved newest first.
 ///
 /// A countdown is the likelier reading if the log `is_timed` or another clock rises. A date that
 /// falls is never one.
-pub(super) fn check_order(log: &mut Log, is_timed: bool) {
+pub(super) fn check_order(log: &mut Log, names: &[String], is_timed: bool) {
     let clocks = (0..log.columns.len()).filter(|&at| log.columns[at].has(NoticeKind::Clock));
     let (falling, rising): (Vec<_>, Vec<_>) =
         clocks.partition(|&at| log.steps[at].falls > log.steps[at].rises);
     for index in falling {
-        if (rising.is_empty() && !is_timed) || is_epoch(&log.columns[index]) {
+        let is_date = is_epoch(&log.columns[index]);
+        if (rising.is_empty() && !is_timed) || is_date {
+            let is_named_time = TIME_NAMES.contains(&names[index].to_lowercase().as_str());
+            log.columns[index].runs_backwards = !is_timed && (is_date || is_named_time);
             let text = "a clock or a counter that runs backwards; set aside. The rows may be newest \
                         first, which would reverse every link. If so, name it as the time column, \
                         which puts them in order";

@@ -43,7 +43,7 @@ pub(super) fn screen(series: &TimeSeries, run: &Run) -> Result<(Vec<Column>, Vec
     log.each(run, wild::check)?;
     log.each(run, |log, index| any_order::check_constant(&mut log.columns[index]))?;
     log.each(run, |log, index| clocks::check(log, index, declared(index)))?;
-    clocks::check_order(&mut log, series.step_seconds().is_some());
+    clocks::check_order(&mut log, &series.names, series.step_seconds().is_some());
     log.each(run, frozen::check)?;
     log.check_redundant(run)?;
     log.each(run, |log, index| angles::check(log, index, declared(index)))?;
