@@ -60,7 +60,9 @@ pub fn for_each<Params: DeserializeOwned, Expected: DeserializeOwned>(
     check: impl Fn(&Case<Params, Expected>),
 ) {
     let ours = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
-    let folder = std::env::var_os("CAUSALKIN_CASES").map_or_else(ours, PathBuf::from).join(area);
+    // Cargo runs tests in their crate's folder, but a relative path is meant from the shell's.
+    let named = |folder| Path::new(&std::env::var_os("PWD").unwrap_or_default()).join(folder);
+    let folder = std::env::var_os("CAUSALKIN_CASES").map_or_else(ours, named).join(area);
     let path = folder.join(file).with_extension("json");
     let text = std::fs::read_to_string(&path)
         .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
