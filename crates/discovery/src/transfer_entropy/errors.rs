@@ -7,7 +7,7 @@ use causalkin_core::{Lagged, Result};
 
 use super::design::{self, Design};
 use super::signals::Signals;
-use super::term::Term;
+use super::term::{Shape, Term};
 
 /// The autocorrelation above which errors count as smooth.
 pub(super) const SMOOTH: f64 = 0.5;
@@ -21,6 +21,13 @@ const CAP: f64 = 3.76;
 pub(super) struct Model {
     pub terms: Vec<Term>,
     pub coefficients: Vec<f64>,
+}
+
+impl Model {
+    /// The grade at which the model holds `shape`, or 0 if it does not.
+    pub fn grade_of(&self, shape: Shape) -> usize {
+        self.terms.iter().find(|term| term.shape == shape).map_or(0, |term| term.grade)
+    }
 }
 
 /// A model's error on each row, with Huber's weights.

@@ -114,12 +114,7 @@ impl Nominator<'_> {
                 .explained(sums)
                 .map(|squares| squares / self.errors.variance);
             let term = |grade| Term { shape: Shape::Curve(source), grade };
-            let held = self
-                .model
-                .terms
-                .iter()
-                .find(|held| held.shape == term(0).shape)
-                .map_or(0, |held| held.grade);
+            let held = self.model.grade_of(Shape::Curve(source));
             let margin = |grade: usize| {
                 let beyond = |from: usize| {
                     let price = self.rules.price(term(grade)) - self.rules.price(term(from));

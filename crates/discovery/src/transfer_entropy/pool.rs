@@ -84,12 +84,9 @@ impl Pool {
     /// From the products over some `rows` of the offered columns and `model`'s errors.
     pub fn from_products(offered: Vec<Term>, products: Vec<f64>, rows: f64, model: &Model) -> Self {
         let size = design::width(&offered) + 1;
-        let grade = |offer: &Term| {
-            model.terms.iter().find(|term| term.shape == offer.shape).map_or(0, |term| term.grade)
-        };
         let choice = Choice {
             sweep: Sweep::new(&products, size),
-            grades: offered.iter().map(grade).collect(),
+            grades: offered.iter().map(|offer| model.grade_of(offer.shape)).collect(),
         };
         let floor = ROUNDING * rows.max(1.0) + RESOLUTION * products[size * size - 1];
         let starts = (0..offered.len()).map(|slot| design::width(&offered[..slot])).collect();

@@ -18,7 +18,7 @@ pub(super) struct Rules {
     /// Whether time and running averages of the target may be conditions.
     pub averages: bool,
     crossings: Vec<f64>,
-    /// Terms that stay whatever they earn.
+    /// Lines that stay whatever they earn.
     pub fixed: Vec<Term>,
     /// Terms that failed their test. Finer grades of them would too.
     pub refused: Vec<Term>,
@@ -111,11 +111,6 @@ impl Rules {
     }
 
     pub fn least_grade(&self, shape: Shape) -> usize {
-        self.fixed
-            .iter()
-            .filter(|term| term.shape == shape)
-            .map(|term| term.grade)
-            .max()
-            .unwrap_or(0)
+        if self.fixed.contains(&Term { shape, grade: LINE }) { LINE } else { 0 }
     }
 }
