@@ -92,3 +92,15 @@ fn a_filter_cannot_invent_links() {
         assert!(matches!(result, Err(Error::InvalidLink { .. })));
     }
 }
+
+#[test]
+fn the_seed_reaches_a_filter() {
+    struct Reports;
+    impl LinkFilter for Reports {
+        fn filter(&self, task: &FilterTask) -> Result<Vec<Survivor>> {
+            Err(Error::custom(format!("seed {}", task.run().seed())))
+        }
+    }
+    let error = FPcmci::new().max_lag(1).seed(7).filter(Reports).fit(&chain(100, 1)).unwrap_err();
+    assert_eq!(error.to_string(), "seed 7");
+}

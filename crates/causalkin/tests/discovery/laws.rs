@@ -90,3 +90,12 @@ fn no_lag_reaches_from_one_episode_into_the_next() {
         assert!(fit(Pcmci::new().max_lag(1), &apart).unwrap().link("x0", 1, "x1").is_none());
     }
 }
+
+#[test]
+fn automatic_pc_alpha_chooses_among_its_documented_levels() {
+    let (log, _) = LINEAR.simulate(1);
+    let new = || Pcmci::new().max_lag(2);
+    let automatic = new().auto_pc_alpha().fit(&log).unwrap();
+    assert_eq!(automatic, new().pc_alpha_among([0.05, 0.1, 0.2, 0.3, 0.4, 0.5]).fit(&log).unwrap());
+    assert_ne!(automatic, new().fit(&log).unwrap());
+}
