@@ -21,7 +21,7 @@ impl TimeSeries {
         let labels: BTreeSet<&str> = texts().filter(|text| !text.is_empty()).collect();
         let labels: Vec<&str> = labels.into_iter().collect();
         let code = |text| labels.binary_search(&text).map_or(f64::NAN, |code| code as f64);
-        self.columns.push(Arc::new(texts().map(code).collect()));
+        self.columns.push(texts().map(code).collect());
         self.categories.insert(name.clone(), labels.into_iter().map(str::to_owned).collect());
         self.names.push(name);
         self.checked()

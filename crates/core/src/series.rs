@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use nalgebra::{Dim, Matrix, RawStorage};
 
-use crate::{Error, Notice, Result};
+use crate::{Error, Notice, Result, Values};
 
 /// Named signals sampled together at even steps, oldest row first.
 ///
@@ -23,7 +23,7 @@ use crate::{Error, Notice, Result};
 #[derive(Debug, Clone)]
 pub struct TimeSeries {
     pub(crate) names: Vec<String>,
-    pub(crate) columns: Vec<Arc<Vec<f64>>>,
+    pub(crate) columns: Vec<Values>,
     /// The first row of each episode, rising from 0.
     pub(crate) starts: Vec<usize>,
     /// The names that were declared as angles, some of which may since have been left out.
@@ -40,12 +40,10 @@ impl TimeSeries {
     /// # Errors
     /// If there is no column or no row, a name is repeated, or the lengths differ.
     pub fn from_columns(
-        columns: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<f64>>)>,
+        columns: impl IntoIterator<Item = (impl Into<String>, impl Into<Values>)>,
     ) -> Result<Self> {
-        let (names, columns) = columns
-            .into_iter()
-            .map(|(name, values)| (name.into(), Arc::new(values.into())))
-            .unzip();
+        let (names, columns) =
+            columns.into_iter().map(|(name, values)| (name.into(), values.into())).unzip();
         let (angles, categories, notices) = Default::default();
         Self { names, columns, starts: vec![0], angles, categories, notices, step_seconds: None }
             .checked()
@@ -90,7 +88,7 @@ impl TimeSeries {
             names.into_iter().map(|name| place(name.as_ref())).collect::<Result<_>>()?;
         Self {
             names: chosen.iter().map(|&index| self.names[index].clone()).collect(),
-            columns: chosen.iter().map(|&index| Arc::clone(&self.columns[index])).collect(),
+            columns: chosen.iter().map(|&index| self.columns[index].clone()).collect(),
             ..self.clone()
         }
         .checked()
@@ -108,7 +106,7 @@ impl TimeSeries {
 
     /// Each variable's values, in column order.
     pub fn columns(&self) -> impl ExactSizeIterator<Item = &[f64]> {
-        self.columns.iter().map(|column| column.as_slice())
+        self.columns.iter().map(|column| &**column)
     }
 
     /// The values of the variable `name`.
@@ -133,7 +131,7 @@ impl TimeSeries {
     }
 
     /// Takes out a column that describes the rows and is not a signal.
-    pub(crate) fn remove(&mut self, name: &str) -> Result<Arc<Vec<f64>>> {
+    pub(crate) fn remove(&mut self, name: &str) -> Result<Values> {
         let index = self.index_of(name)?;
         if self.names.len() == 1 {
             return Err(Error::NoVariables);

@@ -1,8 +1,6 @@
-use std::sync::Arc;
-
 use nalgebra::{Dim, Matrix, RawStorage};
 
-use crate::{Error, Notice, Result, TimeSeries};
+use crate::{Error, Notice, Result, TimeSeries, Values};
 
 /// Named columns whose rows have no order in time: trials, grasps, the robots of a fleet.
 ///
@@ -25,7 +23,7 @@ impl Table {
     /// # Errors
     /// If there is no column or no row, a name is repeated, or the lengths differ.
     pub fn from_columns(
-        columns: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<f64>>)>,
+        columns: impl IntoIterator<Item = (impl Into<String>, impl Into<Values>)>,
     ) -> Result<Self> {
         TimeSeries::from_columns(columns).map(Self)
     }
@@ -89,7 +87,7 @@ impl Table {
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
         let last = rows.iter().max().ok_or(Error::NoRows)?;
         Error::check_setting(*last < self.rows(), "row", last, "below the number of rows")?;
-        let pick = |column: &[f64]| Arc::new(rows.iter().map(|&row| column[row]).collect());
+        let pick = |column: &[f64]| rows.iter().map(|&row| column[row]).collect();
         Ok(Self(TimeSeries { columns: self.columns().map(pick).collect(), ..self.0.clone() }))
     }
 

@@ -1,4 +1,6 @@
-use causalkin_core::{Control, NoticeKind, Random, Result, Run, Stage, control_setters};
+use causalkin_core::{
+    Control, NoticeKind, Random, Result, Run, Stage, control_setters, resampled_rows,
+};
 use rand::RngExt;
 
 use crate::refit::{check_refits, inner_run};
@@ -130,12 +132,7 @@ impl Sampler {
 
     fn draw(&self, random: &mut Random) -> Vec<usize> {
         match *self {
-            Self::Blocks { count, length } => {
-                std::iter::repeat_with(|| random.random_range(0..count))
-                    .flat_map(|start| (start..start + length).map(|unit| unit % count))
-                    .take(count)
-                    .collect()
-            }
+            Self::Blocks { count, length } => resampled_rows(count, length, random).collect(),
             Self::Clusters(ref members) => (0..members.len())
                 .flat_map(|_| &members[random.random_range(0..members.len())])
                 .copied()

@@ -1,16 +1,12 @@
 //! The normal equations behind every linear model here.
 
-use causalkin_core::numerics::{Cholesky, dot};
+use causalkin_core::numerics::Cholesky;
 
 /// The factor of `gram`, which has `size` rows, with `ridge` added to its diagonal. Copied and
 /// constant columns do no harm. `gram` is overwritten.
 pub(crate) fn factor(gram: &mut [f64], size: usize, ridge: f64) -> Cholesky {
     let mut factor = Cholesky::default();
-    for (index, row) in gram.chunks_exact_mut(size).enumerate() {
-        factor.to_coordinates(row);
-        let left = row[index] - dot(&row[..index], &row[..index]);
-        factor.push(row, left.max(0.0) + ridge);
-    }
+    gram.chunks_exact_mut(size).for_each(|row| factor.push_damped(row, ridge));
     factor
 }
 
@@ -20,8 +16,7 @@ pub(crate) fn weights(factor: &Cholesky, products: &mut [f64]) -> Vec<f32> {
     let targets = products.len() / factor.size();
     let mut weights = vec![0.0; products.len()];
     for (target, solution) in products.chunks_exact_mut(factor.size()).enumerate() {
-        factor.to_coordinates(solution);
-        factor.to_coefficients(solution);
+        factor.solve(solution);
         let places = weights[target..].iter_mut().step_by(targets);
         places.zip(solution).for_each(|(weight, solved)| *weight = *solved as f32);
     }

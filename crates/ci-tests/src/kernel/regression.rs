@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use causalkin_core::numerics::{Cholesky, dot};
+use causalkin_core::numerics::{SkippingCholesky, dot};
 
 use super::basis::Family;
 use super::design::{Design, Role};
@@ -18,17 +18,16 @@ pub(super) type Missed = [f64; 3];
 /// The factor of some regressors.
 pub(super) struct Regression<'a> {
     design: &'a Design,
-    factor: Cholesky,
-    kept: Vec<usize>,
-    /// Where each family's finest features lie among `kept`.
+    factor: SkippingCholesky,
+    /// Where each family's finest features lie among those kept.
     finest: [Range<usize>; 3],
 }
 
 impl<'a> Regression<'a> {
     /// On the given features alone.
     pub fn on(design: &'a Design, features: impl Iterator<Item = usize>) -> Self {
-        let (factor, kept, finest) = Default::default();
-        let mut regression = Self { design, factor, kept, finest };
+        let (factor, finest) = Default::default();
+        let mut regression = Self { design, factor, finest };
         regression.add(features);
         regression
     }
@@ -49,7 +48,7 @@ impl<'a> Regression<'a> {
     }
 
     pub fn rank(&self) -> usize {
-        self.kept.len()
+        self.factor.kept().len()
     }
 
     /// The degrees of freedom of the residuals.
@@ -59,18 +58,12 @@ impl<'a> Regression<'a> {
 
     /// The fit of a feature, in an orthonormal basis of the regressors that starts with a constant.
     pub fn coordinates(&self, feature: usize) -> Vec<f64> {
-        let mut products: Vec<_> =
-            self.kept.iter().map(|&regressor| self.design.product(regressor, feature)).collect();
-        self.factor.to_coordinates(&mut products);
-        products
+        self.factor.coordinates(|regressor| self.design.product(regressor, feature))
     }
 
     /// The weights of the design's features that give the fit with these coordinates.
-    pub fn weights(&self, mut coordinates: Vec<f64>) -> Vec<f64> {
-        self.factor.to_coefficients(&mut coordinates);
-        let mut weights = vec![0.0; self.design.width()];
-        self.kept.iter().zip(coordinates).for_each(|(&feature, weight)| weights[feature] = weight);
-        weights
+    pub fn weights(&self, coordinates: Vec<f64>) -> Vec<f64> {
+        self.factor.coefficients(coordinates, self.design.width())
     }
 
     /// The weights of the design's features that give what is left of `feature`.
@@ -94,13 +87,8 @@ impl<'a> Regression<'a> {
 
     fn add(&mut self, features: impl Iterator<Item = usize>) {
         for feature in features {
-            let (coordinates, squares) =
-                (self.coordinates(feature), self.design.product(feature, feature));
-            let left = squares - dot(&coordinates, &coordinates);
-            if left > REPEATED * squares {
-                self.factor.push(&coordinates, left);
-                self.kept.push(feature);
-            }
+            let product = |regressor| self.design.product(regressor, feature);
+            self.factor.offer(feature, product, REPEATED * product(feature));
         }
     }
 }

@@ -16,8 +16,7 @@ use super::dot;
 ///
 /// // The products of their sum with each of them.
 /// let mut fit = [6.0, 7.0];
-/// factor.to_coordinates(&mut fit);
-/// factor.to_coefficients(&mut fit);
+/// factor.solve(&mut fit);
 /// assert_eq!(fit, [1.0, 1.0]);
 /// ```
 #[derive(Debug, Clone, Default)]
@@ -64,6 +63,21 @@ impl Cholesky {
         self.packed.extend_from_slice(&coordinates[..self.size]);
         self.packed.push(1.0 / residual_squares.sqrt());
         self.size += 1;
+    }
+
+    /// Adds a column whatever is left of it, with `ridge` more. `products` ends in its sum of
+    /// squares, and is overwritten.
+    #[inline(always)]
+    pub fn push_damped(&mut self, products: &mut [f64], ridge: f64) {
+        self.to_coordinates(products);
+        let (coordinates, squares) = (&products[..self.size], products[self.size]);
+        self.push(coordinates, (squares - dot(coordinates, coordinates)).max(0.0) + ridge);
+    }
+
+    /// Turns a column's products with the added columns into its regression coefficients.
+    pub fn solve(&self, v: &mut [f64]) {
+        self.to_coordinates(v);
+        self.to_coefficients(v);
     }
 
     /// The unit vector, in coordinates, of what the added column `index` alone contributes.

@@ -17,3 +17,20 @@ pub fn two_values(values: &[f64]) -> Option<[f64; 2]> {
     let no_third = values.chunks(1024).all(|part| part.iter().fold(true, either));
     no_third.then_some([first.min(second), first.max(second)])
 }
+
+/// The different values that are not missing, rising, unless there are more than `most`.
+///
+/// It stops at the first value too many, so a column of amounts costs next to nothing.
+pub fn few_levels(values: &[f64], most: usize) -> Option<Vec<f64>> {
+    let mut levels: Vec<f64> = Vec::new();
+    for &value in values.iter().filter(|value| value.is_finite()) {
+        let place = levels.partition_point(|&level| level < value);
+        if levels.get(place) != Some(&value) {
+            if levels.len() == most {
+                return None;
+            }
+            levels.insert(place, value + 0.0);
+        }
+    }
+    Some(levels)
+}

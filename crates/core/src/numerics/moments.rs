@@ -172,7 +172,7 @@ impl<'a> Moments<'a> {
         if let Some(recoding) = &self.recoding {
             return recoding.fill(node, rows, out);
         }
-        let column = self.window.series().columns[node.variable].as_slice();
+        let column = &*self.window.series().columns[node.variable];
         let scale = self.window.scale(node.variable);
         vectorised(
             #[inline(always)]

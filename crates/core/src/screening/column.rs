@@ -1,14 +1,12 @@
 //! One column on its way through screening.
 
-use std::sync::Arc;
-
 use crate::numerics::{Extent, Scale, finite, totals};
 use crate::wording::listing;
-use crate::{Notice, NoticeKind};
+use crate::{Notice, NoticeKind, Values};
 
 #[derive(Debug, Clone)]
 pub(super) struct Column {
-    pub values: Arc<Vec<f64>>,
+    pub values: Values,
     pub scale: Scale,
     /// The number of finite values, which the next three fields describe.
     pub present: usize,
@@ -25,7 +23,7 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub fn new(values: Arc<Vec<f64>>) -> Self {
+    pub fn new(values: Values) -> Self {
         let (scale, Extent { present, low, high }) = Scale::with_extent(&values);
         let [squares] = totals::<1, 1>(
             [(&values[..], &values[..])],
@@ -63,9 +61,9 @@ impl Column {
 
     /// Changes the values, which are copied first if the caller's log still shares them.
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
-        change(Arc::make_mut(&mut self.values).as_mut_slice());
+        change(self.values.to_mut());
         let findings = std::mem::take(&mut self.findings);
-        *self = Self { findings, period: self.period, ..Self::new(Arc::clone(&self.values)) };
+        *self = Self { findings, period: self.period, ..Self::new(self.values.clone()) };
     }
 
     pub fn note(&mut self, finding: Finding) {

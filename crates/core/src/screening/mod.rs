@@ -10,8 +10,6 @@ mod rows;
 mod sums;
 mod table;
 
-use std::sync::Arc;
-
 use self::column::Column;
 pub use self::in_time::Integral;
 use crate::numerics::Scale;
@@ -86,7 +84,7 @@ impl Screened {
         series.notices.extend(notices(&series.names, &columns));
         let set_aside: Vec<_> = (0..columns.len()).filter(|&at| !columns[at].in_use).collect();
         if !set_aside.is_empty() {
-            let blank = Column::new(Arc::new(vec![0.0; series.rows()]));
+            let blank = Column::new(vec![0.0; series.rows()].into());
             set_aside.iter().for_each(|&at| columns[at] = blank.clone());
         }
         let scales = columns.iter().map(|column| column.scale).collect();
@@ -106,7 +104,7 @@ impl Screened {
     /// short piece of a sound signal can look like a clock or a copy.
     pub fn readmit(&mut self, log: &TimeSeries, variable: usize) {
         self.set_aside.retain(|&other| other != variable);
-        self.series.columns[variable] = Arc::clone(&log.columns[variable]);
+        self.series.columns[variable] = log.columns[variable].clone();
         self.scales[variable] = Scale::of(&log.columns[variable]);
     }
 
@@ -131,6 +129,16 @@ impl Screened {
     /// Whether the column at this index takes part in a fit, or else was set aside.
     pub fn in_use(&self, variable: usize) -> bool {
         self.set_aside.binary_search(&variable).is_err()
+    }
+
+    /// As [`Window::scale`].
+    pub fn scale(&self, variable: usize) -> Scale {
+        self.scales[variable]
+    }
+
+    /// As [`Window::period`].
+    pub fn period(&self, variable: usize) -> Option<f64> {
+        self.periods.get(variable).copied().flatten()
     }
 
     /// The columns that follow exactly from their own last value and other columns.

@@ -1,7 +1,5 @@
 //! The order of the checks on a table.
 
-use std::sync::Arc;
-
 use super::any_order::{self, labels, lone, redundant};
 use super::column::{Column, Finding, in_use};
 use crate::wording::row_list;
@@ -12,7 +10,7 @@ pub(super) fn screen(table: &TimeSeries, run: &Run) -> Result<Vec<Column>> {
     let is_categorical = |index: usize| table.is_categorical(&table.names[index]);
     let width = table.names.len();
     let measured = run.map(None, width, 8 * width * table.rows(), |index| {
-        let mut column = Column::new(Arc::clone(&table.columns[index]));
+        let mut column = Column::new(table.columns[index].clone());
         any_order::check_gaps(&mut column);
         if column.in_use {
             any_order::check_constant(&mut column);

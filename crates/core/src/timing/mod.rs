@@ -3,8 +3,6 @@
 mod pace;
 mod units;
 
-use std::sync::Arc;
-
 use self::pace::Pace;
 pub use self::units::{seconds_per_tick, unit_notice};
 use crate::{Error, Notice, NoticeKind, Result, TimeSeries};
@@ -102,7 +100,7 @@ impl TimeSeries {
 
     pub(crate) fn reverse(&mut self, name: &str) {
         let rows = self.rows();
-        self.columns.iter_mut().for_each(|column| Arc::make_mut(column).reverse());
+        self.columns.iter_mut().for_each(|column| column.to_mut().reverse());
         self.starts[1..].iter_mut().for_each(|start| *start = rows - *start);
         self.starts[1..].reverse();
         let message = format!("`{name}` runs from newest to oldest, so the rows were reversed");

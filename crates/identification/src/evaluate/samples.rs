@@ -1,7 +1,6 @@
 //! The data of a formula, encoded.
 
-use causalkin_core::{Notice, Random, Result};
-use rand::RngExt;
+use causalkin_core::{Notice, Random, Result, resampled_rows};
 
 use super::Data;
 use super::domain::Domain;
@@ -26,12 +25,7 @@ impl Sample {
         }
         let rows = self.weights.len();
         let mut weights = vec![0.0; rows];
-        for drawn in (0..rows).step_by(block) {
-            let start = random.random_range(0..rows);
-            for row in start..start + block.min(rows - drawn) {
-                weights[if row < rows { row } else { row - rows }] += 1.0;
-            }
-        }
+        resampled_rows(rows, block, random).for_each(|row| weights[row] += 1.0);
         weights
     }
 }

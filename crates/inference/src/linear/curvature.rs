@@ -1,4 +1,4 @@
-use causalkin_core::numerics::{Cholesky, dot, vectorised};
+use causalkin_core::numerics::{SkippingCholesky, dot};
 use causalkin_core::{Result, Run};
 
 /// A column that keeps less than this share of its sum of squares is fixed by those to its left.
@@ -7,9 +7,9 @@ const DEPENDENT: f64 = 1e-11;
 /// A factored matrix `Σ v x xᵀ`, without the columns that those to their left fix.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Curvature {
-    factor: Cholesky,
-    /// Each column kept, with the sum of squares that the earlier ones leave of it.
-    pivots: Vec<(usize, f64)>,
+    factor: SkippingCholesky,
+    /// For each column kept, the sum of squares that the earlier ones leave of it.
+    pivots: Vec<f64>,
 }
 
 impl Curvature {
@@ -19,58 +19,36 @@ impl Curvature {
         for column in columns {
             run.check()?;
             let row = &gram[column * width..][..width];
-            let coordinates = curvature.coordinates(row);
-            let left = row[column] - dot(&coordinates, &coordinates);
-            if left > DEPENDENT * row[column] {
-                curvature.factor.push(&coordinates, left);
-                curvature.pivots.push((column, left));
-            }
+            let left = curvature.factor.offer(column, |other| row[other], DEPENDENT * row[column]);
+            curvature.pivots.extend(left);
         }
         Ok(curvature)
     }
 
     pub fn kept(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.pivots.iter().map(|&(column, _)| column)
+        self.factor.kept().iter().copied()
     }
 
     /// Whether some direction has lost nearly all the curvature that it had at `first`.
     pub fn has_collapsed_since(&self, first: &Self) -> bool {
         self.pivots.len() < first.pivots.len()
-            || self.pivots.iter().zip(&first.pivots).any(|(now, then)| now.1 < DEPENDENT * then.1)
+            || self.pivots.iter().zip(&first.pivots).any(|(now, then)| *now < DEPENDENT * then)
     }
 
     /// `H⁻¹ v`, with 0 for the columns left out.
     pub fn solve(&self, v: &[f64]) -> Vec<f64> {
-        let (mut kept, mut solution) = (self.coordinates(v), vec![0.0; v.len()]);
-        self.factor.to_coefficients(&mut kept);
-        self.kept().zip(kept).for_each(|(column, value)| solution[column] = value);
-        solution
+        self.factor.solve(v)
     }
 
     /// `vᵀ H⁻¹ v`.
     pub fn inverse_form(&self, v: &[f64]) -> f64 {
-        let coordinates = self.coordinates(v);
+        let coordinates = self.factor.coordinates(|column| v[column]);
         dot(&coordinates, &coordinates)
     }
 
     /// Coefficients whose combinations of the columns are orthonormal, each ending at its last.
     pub fn orthonormal_basis(&self) -> Vec<Vec<f64>> {
-        let direction = |(index, last): (usize, usize)| {
-            let (mut kept, mut all) = (vec![0.0; self.pivots.len()], vec![0.0; last + 1]);
-            kept[index] = 1.0;
-            self.factor.to_coefficients(&mut kept);
-            self.kept().zip(kept).take(index + 1).for_each(|(column, value)| all[column] = value);
-            all
-        };
+        let direction = |(place, last)| self.factor.basis_vector(place, last + 1);
         self.kept().enumerate().map(direction).collect()
-    }
-
-    fn coordinates(&self, v: &[f64]) -> Vec<f64> {
-        let mut kept: Vec<_> = self.kept().map(|column| v[column]).collect();
-        vectorised(
-            #[inline(always)]
-            || self.factor.to_coordinates(&mut kept),
-        );
-        kept
     }
 }

@@ -113,13 +113,11 @@ impl Trend {
         }
         let noise = (sums.scatter / squares).max(LEAST_NOISE * squares);
         let mut factor = Cholesky::default();
-        for (at, mut row) in sums.gram.into_iter().enumerate().take(terms.len()) {
-            factor.to_coordinates(&mut row[..at]);
-            factor.push(&row[..at], row[at] + noise - dot(&row[..at], &row[..at]));
+        for mut row in sums.gram.into_iter().take(terms.len()) {
+            factor.push_damped(&mut row, noise);
         }
         let mut weights = sums.pulls[..terms.len()].to_vec();
-        factor.to_coordinates(&mut weights);
-        factor.to_coefficients(&mut weights);
+        factor.solve(&mut weights);
         Ok(Self { terms, weights, factor, noise })
     }
 

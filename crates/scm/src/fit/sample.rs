@@ -1,5 +1,6 @@
 //! The complete rows of one variable and its causes.
 
+use causalkin_core::numerics::few_levels;
 use causalkin_core::{Error, Result, full_turn};
 
 use super::term::{Coordinate, Reading};
@@ -42,7 +43,7 @@ impl Sample {
         let mut sample = Self { target, causes, period: period(columns, name)?, ..Self::default() };
         sample.levels = match log.is_categorical(name) {
             true => Some(categories(name, &sample.target)?),
-            false => distinct(&sample.target, 2),
+            false => few_levels(&sample.target, 2),
         };
         for (index, cause) in equation.causes.iter().enumerate() {
             sample.add_coordinates(index, &cause.name, columns)?;
@@ -111,20 +112,5 @@ fn period(columns: &Columns, name: &str) -> Result<Option<f64>> {
 
 fn categories(name: &str, values: &[f64]) -> Result<Vec<f64>> {
     let too_many = || unfittable(name, format!("it has over {MAX_LEVELS} categories"));
-    distinct(values, MAX_LEVELS).ok_or_else(too_many)
-}
-
-/// The different values in rising order, unless there are more than `most`.
-fn distinct(values: &[f64], most: usize) -> Option<Vec<f64>> {
-    let mut levels: Vec<f64> = Vec::new();
-    for &value in values {
-        let place = levels.partition_point(|&level| level < value);
-        if levels.get(place) != Some(&value) {
-            if levels.len() == most {
-                return None;
-            }
-            levels.insert(place, value);
-        }
-    }
-    Some(levels)
+    few_levels(values, MAX_LEVELS).ok_or_else(too_many)
 }

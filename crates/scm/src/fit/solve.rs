@@ -1,6 +1,6 @@
 //! The weights of given terms, by Newton's method on blocks of rows.
 
-use causalkin_core::numerics::{Cholesky, Tile, add_gram, dot};
+use causalkin_core::numerics::{SkippingCholesky, Tile, add_gram, dot};
 use causalkin_core::{Result, Run};
 
 use super::sample::Sample;
@@ -61,8 +61,9 @@ pub(super) fn solve(terms: &[Product], sample: &Sample, loss: Loss, run: &Run) -
 /// The causes that are constant, or follow linearly from earlier ones.
 pub(super) fn redundant_causes(sample: &Sample, run: &Run) -> Result<Vec<usize>> {
     let lines = Product::lines(&sample.coordinates);
-    let kept =
-        Expansion::at(vec![0.0; lines.len()], &lines, sample, Loss::Squares, run)?.factor().1;
+    let factor =
+        Expansion::at(vec![0.0; lines.len()], &lines, sample, Loss::Squares, run)?.factor();
+    let kept = factor.kept();
     let mut has_effect = vec![false; sample.causes.len()];
     kept[1..].iter().for_each(|&term| has_effect[sample.coordinates[term - 1].cause] = true);
     Ok((0..has_effect.len()).filter(|&cause| !has_effect[cause]).collect())
@@ -132,29 +133,16 @@ impl Expansion {
         add_gram(&columns, &columns, &mut self.curvature, self.weights.len());
     }
 
-    /// The factor of the terms that are not redundant, and their indices.
-    fn factor(&self) -> (Cholesky, Vec<usize>) {
-        let (mut factor, mut kept) = (Cholesky::default(), Vec::new());
+    fn factor(&self) -> SkippingCholesky {
+        let mut factor = SkippingCholesky::default();
         for (index, row) in self.curvature.chunks(self.weights.len()).enumerate() {
-            let mut coordinates: Vec<f64> = kept.iter().map(|&other| row[other]).collect();
-            factor.to_coordinates(&mut coordinates);
-            let left = row[index] - dot(&coordinates, &coordinates);
-            if left > REDUNDANT * row[index] {
-                factor.push(&coordinates, left);
-                kept.push(index);
-            }
+            factor.offer(index, |other| row[other], REDUNDANT * row[index]);
         }
-        (factor, kept)
+        factor
     }
 
     fn direction(&self) -> Vec<f64> {
-        let (factor, kept) = self.factor();
-        let mut steps: Vec<_> = kept.iter().map(|&index| self.descent[index]).collect();
-        factor.to_coordinates(&mut steps);
-        factor.to_coefficients(&mut steps);
-        let mut direction = vec![0.0; self.weights.len()];
-        kept.into_iter().zip(steps).for_each(|(index, step)| direction[index] = step);
-        direction
+        self.factor().solve(&self.descent)
     }
 
     fn moved(&self, direction: &[f64], share: f64) -> Vec<f64> {

@@ -66,8 +66,7 @@ impl Basis {
 
     /// Turns the products of a vector with the terms into the weights that fit it best.
     pub fn solve(&self, mut products: Vec<f64>) -> Vec<f64> {
-        self.factor.to_coordinates(&mut products);
-        self.factor.to_coefficients(&mut products);
+        self.factor.solve(&mut products);
         products
     }
 }

@@ -1,6 +1,6 @@
 //! The linear effect under any choice of causes, from one pass over the rows.
 
-use causalkin_core::numerics::{Cholesky, dot};
+use causalkin_core::numerics::SkippingCholesky;
 use causalkin_core::{Lagged, Result, Run};
 
 use super::sample::Sample;
@@ -46,22 +46,11 @@ impl Slopes {
             return 0.0;
         }
         let (x, y) = (self.owners.len(), self.owners.len() + 1);
-        let (mut factor, mut kept) = (Cholesky::default(), Vec::new());
-        let product = |row: usize, column: usize| self.products[row * (y + 1) + column];
-        let place = |term: usize, factor: &Cholesky, kept: &[usize]| {
-            let mut coordinates: Vec<_> = kept.iter().map(|&other| product(term, other)).collect();
-            factor.to_coordinates(&mut coordinates);
-            let left = product(term, term) - dot(&coordinates, &coordinates);
-            (coordinates, Some(left).filter(|left| *left > 1e-11 * product(term, term)))
-        };
-        for term in (0..x).filter(|&term| self.owners[term].is_none_or(is_chosen)) {
-            if let (coordinates, Some(left)) = place(term, &factor, &kept) {
-                factor.push(&coordinates, left);
-                kept.push(term);
-            }
+        let row = |term: usize| move |other: usize| self.products[term * (y + 1) + other];
+        let mut factor = SkippingCholesky::default();
+        for term in (0..x).filter(|&term| self.owners[term].is_none_or(is_chosen)).chain([x]) {
+            factor.offer(term, row(term), 1e-11 * row(term)(term));
         }
-        let ((treatment, left), (outcome, _)) =
-            (place(x, &factor, &kept), place(y, &factor, &kept));
-        left.map_or(0.0, |left| (product(y, x) - dot(&treatment, &outcome)) / left)
+        factor.solve(&self.products[y * (y + 1)..])[x]
     }
 }

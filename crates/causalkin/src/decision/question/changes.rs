@@ -1,6 +1,6 @@
 //! The two worlds that a question compares.
 
-use causalkin_core::numerics::levels;
+use causalkin_core::numerics::few_levels;
 use causalkin_core::wording::{first_few, rounded};
 use causalkin_core::{Error, Notice, NoticeKind, Result};
 use causalkin_identification::Value;
@@ -86,12 +86,7 @@ impl Changes {
 
 /// A notice if the treatment has only a few values, and the worlds leave them.
 fn between_values(worlds: [Change; 2], data: &Cleaned, treatment: usize) -> Option<Notice> {
-    let few_among = |rows: usize| {
-        let present = data.column(treatment).iter().copied().filter(|value| value.is_finite());
-        Some(levels(&Vec::from_iter(present.take(rows)))).filter(|seen| seen.len() <= FEW_VALUES)
-    };
-    // The first rows settle it for most columns, without a sort of all.
-    let seen = few_among(100).and_then(|_| few_among(usize::MAX))?;
+    let seen = few_levels(data.column(treatment), FEW_VALUES)?;
     let stays = |change: &Change| seen.iter().all(|&value| seen.contains(&change.apply(value)));
     let name = &data.series().names()[treatment];
     let message = format!(

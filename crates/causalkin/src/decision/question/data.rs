@@ -1,6 +1,6 @@
 //! The data as discovery saw them.
 
-use causalkin_core::numerics::{Scale, levels, two_values};
+use causalkin_core::numerics::{Scale, few_levels, levels};
 use causalkin_core::{Error, Notice, NoticeKind, Result, Run, Screened, TimeSeries};
 
 use crate::decision::wording::labelled;
@@ -9,8 +9,6 @@ use crate::decision::wording::labelled;
 pub struct Cleaned {
     raw: TimeSeries,
     screened: Screened,
-    scales: Vec<Scale>,
-    periods: Vec<Option<f64>>,
 }
 
 impl Cleaned {
@@ -26,16 +24,13 @@ impl Cleaned {
             (true, true) => Screened::new(&raw, run)?,
             (true, false) => Screened::of_table(&raw.clone().into(), run)?,
         };
-        let mut data = Self { raw, screened, scales: Vec::new(), periods: Vec::new() };
+        let mut data = Self { raw, screened };
         for variable in (0..linked.len()).filter(|&variable| linked[variable]) {
             if !data.screened.in_use(variable) {
                 data.check_order()?;
                 data.screened.readmit(&data.raw, variable);
             }
         }
-        let window = data.screened.window(0)?;
-        let measures = (0..linked.len()).map(|at| (window.scale(at), window.period(at)));
-        (data.scales, data.periods) = measures.unzip();
         Ok(data)
     }
 
@@ -49,7 +44,7 @@ impl Cleaned {
         self.check_order()?;
         let mut screened = self.screened.clone();
         let angles: Vec<_> =
-            (0..self.periods.len()).filter(|&at| self.period(at).is_some()).collect();
+            (0..self.raw.names().len()).filter(|&at| self.period(at).is_some()).collect();
         angles.iter().for_each(|&angle| screened.readmit(&self.raw, angle));
         screened.series().clone().with_angles(angles.iter().map(|&angle| self.name(angle)))
     }
@@ -59,11 +54,11 @@ impl Cleaned {
     }
 
     pub fn scale(&self, variable: usize) -> Scale {
-        self.scales[variable]
+        self.screened.scale(variable)
     }
 
     pub fn period(&self, variable: usize) -> Option<f64> {
-        self.periods[variable]
+        self.screened.period(variable)
     }
 
     pub fn labels(&self, variable: usize) -> &[String] {
@@ -77,12 +72,11 @@ impl Cleaned {
 
     /// The values of a variable that is categorical or has just two, rising.
     pub fn levels(&self, variable: usize) -> Option<Vec<f64>> {
-        let present = self.column(variable).iter().copied().filter(|value| value.is_finite());
-        let present: Vec<_> = present.collect();
+        let values = self.column(variable);
         if self.series().is_categorical(self.name(variable)) {
-            return Some(levels(&present));
+            return Some(levels(values).into_iter().filter(|level| level.is_finite()).collect());
         }
-        two_values(&present).filter(|[low, high]| low < high).map(Vec::from)
+        few_levels(values, 2).filter(|levels| levels.len() == 2)
     }
 
     /// Refuses a variable that cannot be a treatment or an outcome.

@@ -62,14 +62,12 @@ fn newton_step(model: &Likelihood, point: &Point) -> Vec<f64> {
     let (mut factor, mut line) = (Cholesky::default(), Vec::new());
     for i in 0..model.coefficients() {
         line.clear();
-        line.extend((0..i).map(|j| model.curvature(point, i, j)));
-        factor.to_coordinates(&mut line);
-        let own = model.curvature(point, i, i);
-        factor.push(&line, (own - dot(&line, &line)).max(0.0) + FLAT * (1.0 + own));
+        line.extend((0..=i).map(|j| model.curvature(point, i, j)));
+        let ridge = FLAT * (1.0 + line[i]);
+        factor.push_damped(&mut line, ridge);
     }
     let mut step = point.gradient.clone();
-    factor.to_coordinates(&mut step);
-    factor.to_coefficients(&mut step);
+    factor.solve(&mut step);
     step
 }
 

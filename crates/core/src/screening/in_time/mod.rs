@@ -14,7 +14,6 @@ mod trends;
 mod wild;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 pub use self::integrals::Integral;
 use self::steps::Steps;
@@ -65,7 +64,7 @@ impl Log {
     fn measure(series: &TimeSeries, run: &Run) -> Result<Self> {
         let (episodes, width): (Vec<_>, _) = (series.episodes().collect(), series.names.len());
         let measured = run.map(None, width, 8 * width * series.rows(), |index| {
-            let column = Column::new(Arc::clone(&series.columns[index]));
+            let column = Column::new(series.columns[index].clone());
             Ok((Steps::of(&column, &episodes), column))
         })?;
         let (steps, columns) = measured.into_iter().unzip();

@@ -1,7 +1,7 @@
 //! Least squares on the correlations, and the choice of each variable's causes.
 
 use causalkin_ci_tests::Evidence;
-use causalkin_core::numerics::{Cholesky, dot, f_tail};
+use causalkin_core::numerics::{SkippingCholesky, dot, f_tail};
 use causalkin_core::{Result, Run, Stage};
 
 use super::design::Design;
@@ -95,7 +95,7 @@ impl Equation {
         regressors.set(&[required, &causes[..]].concat());
         let (fit, coordinates) = (regressors.fit(*target), regressors.coordinates(*target));
         let term = |(index, (source, coefficient))| {
-            let own = dot(&regressors.factor.own_direction(index), &coordinates);
+            let own = dot(&regressors.factor.factor().own_direction(index), &coordinates);
             let whole = own * own + fit.unexplained;
             let p_value = f_tail(fit.unexplained / whole, 1.0, fit.dof);
             Term { source, coefficient, evidence: Evidence::signed(own / whole.sqrt(), p_value) }
@@ -142,48 +142,36 @@ pub(super) struct Regressors<'a> {
     design: &'a Design<'a>,
     /// The list, and whether each is a member.
     listed: Vec<(usize, bool)>,
-    members: Vec<usize>,
-    factor: Cholesky,
+    factor: SkippingCholesky,
 }
 
 impl<'a> Regressors<'a> {
     pub fn new(design: &'a Design<'a>) -> Self {
-        Self { design, listed: Vec::new(), members: Vec::new(), factor: Cholesky::default() }
+        Self { design, listed: Vec::new(), factor: SkippingCholesky::default() }
     }
 
     /// Changes the list, and factors only what follows the first difference.
     pub fn set(&mut self, nodes: &[usize]) {
         let same = self.listed.iter().zip(nodes).take_while(|(old, new)| old.0 == **new).count();
         self.listed.truncate(same);
-        self.members.truncate(self.listed.iter().filter(|(_, is_member)| *is_member).count());
-        self.factor.truncate(self.members.len());
+        self.factor.truncate(self.listed.iter().filter(|(_, is_member)| *is_member).count());
         for &node in &nodes[same..] {
-            let coordinates = self.coordinates(node);
-            let left = self.left(node, &coordinates);
-            self.listed.push((node, left > FIXED));
-            if left > FIXED {
-                self.factor.push(&coordinates, left);
-                self.members.push(node);
-            }
+            let left = self.factor.offer(node, |other| self.design.correlation(node, other), FIXED);
+            self.listed.push((node, left.is_some()));
         }
     }
 
     pub fn fit(&self, target: usize) -> Fit {
         let mut coefficients = self.coordinates(target);
-        let unexplained = self.left(target, &coefficients).max(FIXED);
-        self.factor.to_coefficients(&mut coefficients);
-        let dof = (self.design.rows - self.members.len() - 1) as f64;
-        Fit { sources: self.members.clone(), coefficients, unexplained, dof }
+        let explained = dot(&coefficients, &coefficients);
+        let unexplained = (self.design.correlation(target, target) - explained).max(FIXED);
+        self.factor.factor().to_coefficients(&mut coefficients);
+        let sources = self.factor.kept().to_vec();
+        let dof = (self.design.rows - sources.len() - 1) as f64;
+        Fit { sources, coefficients, unexplained, dof }
     }
 
     fn coordinates(&self, node: usize) -> Vec<f64> {
-        let product = |&member: &usize| self.design.correlation(node, member);
-        let mut coordinates: Vec<_> = self.members.iter().map(product).collect();
-        self.factor.to_coordinates(&mut coordinates);
-        coordinates
-    }
-
-    fn left(&self, node: usize, coordinates: &[f64]) -> f64 {
-        self.design.correlation(node, node) - dot(coordinates, coordinates)
+        self.factor.coordinates(|member| self.design.correlation(node, member))
     }
 }

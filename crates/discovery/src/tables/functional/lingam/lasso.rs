@@ -2,7 +2,7 @@
 //!
 //! Efron, Hastie, Johnstone and Tibshirani (2004), Annals of Statistics 32(2).
 
-use causalkin_core::numerics::{Cholesky, dot};
+use causalkin_core::numerics::SkippingCholesky;
 
 /// The path is followed until it holds this many more columns than could win. Only a run of that
 /// many drops could lead back to a better knot.
@@ -44,7 +44,7 @@ struct Path<G> {
     active: Vec<(usize, Vec<f64>)>,
     /// Whether a column has yet to enter. One that the active columns fix never does.
     waiting: Vec<bool>,
-    factor: Cholesky,
+    factor: SkippingCholesky,
 }
 
 impl<G: Fn(usize, usize) -> f64> Path<G> {
@@ -68,8 +68,7 @@ impl<G: Fn(usize, usize) -> f64> Path<G> {
     fn advance(&mut self) {
         let mut direction: Vec<_> =
             self.active.iter().map(|(column, _)| self.pulls[*column].signum()).collect();
-        self.factor.to_coordinates(&mut direction);
-        self.factor.to_coefficients(&mut direction);
+        self.factor.factor().solve(&mut direction);
         let mut rates = vec![0.0; self.pulls.len()];
         for ((_, row), speed) in self.active.iter().zip(&direction) {
             rates.iter_mut().zip(row).for_each(|(rate, product)| *rate += speed * product);
@@ -109,11 +108,7 @@ impl<G: Fn(usize, usize) -> f64> Path<G> {
 
     fn enter(&mut self, column: usize, row: Vec<f64>) {
         self.waiting[column] = false;
-        let mut coordinates: Vec<_> = self.active.iter().map(|(other, _)| row[*other]).collect();
-        self.factor.to_coordinates(&mut coordinates);
-        let left = row[column] - dot(&coordinates, &coordinates);
-        if left > f64::EPSILON * row[column] {
-            self.factor.push(&coordinates, left);
+        if self.factor.offer(column, |other| row[other], f64::EPSILON * row[column]).is_some() {
             self.active.push((column, row));
         }
     }

@@ -1,6 +1,6 @@
 //! Least squares on the knots of broken lines, where each row touches only a few.
 
-use causalkin_core::numerics::{Cholesky, dot};
+use causalkin_core::numerics::Cholesky;
 
 /// Constants can move freely between the functions, and this keeps the steps finite.
 const DAMPING: f64 = 1e-9;
@@ -28,11 +28,10 @@ impl Newton {
     pub fn solve(mut self) -> Option<Vec<f64>> {
         let mut factor = Cholesky::default();
         for (at, row) in self.curvature.iter_mut().enumerate() {
-            factor.to_coordinates(row);
-            factor.push(row, row[at] * (1.0 + DAMPING) - dot(&row[..at], &row[..at]));
+            let ridge = DAMPING * row[at];
+            factor.push_damped(row, ridge);
         }
-        factor.to_coordinates(&mut self.descent);
-        factor.to_coefficients(&mut self.descent);
+        factor.solve(&mut self.descent);
         self.descent.iter().all(|step| step.is_finite()).then_some(self.descent)
     }
 }

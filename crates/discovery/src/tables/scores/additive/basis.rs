@@ -1,6 +1,6 @@
 //! The smooth functions of one column.
 
-use causalkin_core::numerics::{Cholesky, Scale, Tile, add_gram, dot, vectorised};
+use causalkin_core::numerics::{Scale, SkippingCholesky, Tile, add_gram, vectorised};
 
 /// The quantiles of the knots. The quartiles come first, so that they can be used alone.
 const KNOTS: [f64; 7] = [0.5, 0.25, 0.75, 0.125, 0.875, 0.375, 0.625];
@@ -87,20 +87,11 @@ impl Basis {
     fn orthonormalise(&mut self) {
         let products = self.raw_products();
         self.variance = products[RAW + 1] - products[RAW].powi(2);
-        let (mut factor, mut kept) = (Cholesky::default(), Vec::new());
+        let mut factor = SkippingCholesky::default();
         for (term, row) in products.chunks(RAW).enumerate() {
-            let mut weights: Vec<_> = kept.iter().map(|&earlier: &usize| row[earlier]).collect();
-            factor.to_coordinates(&mut weights);
-            let left = row[term] - dot(&weights, &weights);
-            if left > DEPENDENT * row[term] {
-                factor.push(&weights, left);
-                kept.push(term);
-                weights.fill(0.0);
-                weights.push(1.0);
-                factor.to_coefficients(&mut weights);
-                let mut curve = [0.0; RAW];
-                kept.iter().zip(weights).for_each(|(&raw, weight)| curve[raw] = weight);
-                self.terms.extend((term > 0).then_some(curve));
+            if factor.offer(term, |other| row[other], DEPENDENT * row[term]).is_some() && term > 0 {
+                let weights = factor.basis_vector(factor.kept().len() - 1, RAW);
+                self.terms.push(std::array::from_fn(|raw| weights[raw]));
             }
             if RAW_AT_DEPTH.contains(&(term + 1)) {
                 self.depths.push(self.terms.len());
