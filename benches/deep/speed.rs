@@ -4,11 +4,11 @@
 //! `EPOCHS` it trains one network for just that long, and without it the defaults apply.
 
 use std::error::Error;
-use std::time::Instant;
 
 use causalkin::Table;
 use causalkin::inference::{EffectEstimator, Study};
 use causalkin::neural::effects::EffectNetwork;
+use causalkin_benches::Clock;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -41,9 +41,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         _ => return Err("usage: deep_speed METHOD ROWS COVARIATES ARMS [EPOCHS]".into()),
     };
-    let start = Instant::now();
+    let clock = Clock::of_this_process();
+    let start = clock.read();
     let effect = network.threads(1).fit(&Study::new(&table, "t", "y"))?;
-    let (seconds, arms) = (start.elapsed().as_secs_f64(), sizes[2] as f64);
+    let (seconds, arms) = ((clock.read() - start).as_secs_f64(), sizes[2] as f64);
     println!(
         "{seconds:.3} s; effect {:.3}, truly {:.3}",
         effect.estimate,

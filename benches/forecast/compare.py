@@ -23,7 +23,7 @@ import torch
 from network import Network
 from torch import Tensor
 
-BUILD = "cargo build -q --release -p causalkin-neural --example time_forecast"
+BUILD = "cargo build -q --release --all-features --bin forecast_speed"
 SAMPLES, EPOCHS, FORECASTS, ROUNDS = 1_024, 8, 10_000, 3
 
 
@@ -141,11 +141,11 @@ def report(name: str, job: str, ours: float, theirs: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"some of {', '.join(WORKLOADS)}")
-    parser.add_argument("--program", type=Path, help="a time_forecast that is already built")
+    parser.add_argument("--program", type=Path, help="a forecast_speed that is already built")
     options = parser.parse_args()
     if options.program is None:
         subprocess.run(BUILD.split(), check=True)
-    program = options.program or Path("target/release/examples/time_forecast")
+    program = options.program or Path("target/release/forecast_speed")
     warnings.simplefilter("ignore")  # TorchScript is deprecated, but still the fastest
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

@@ -23,7 +23,7 @@ import shap
 import torch
 from torch import Tensor, nn
 
-EXAMPLE = "cargo run -q --release -p causalkin-neural --example time_sensorimotor --"
+OURS = "cargo run -q --release --all-features --bin sensorimotor_speed --"
 ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU, "tanh": nn.Tanh}
 EPOCHS = 10
 
@@ -113,7 +113,7 @@ def deep_shap(model: dict[str, Any], x: Tensor) -> tuple[float, Any]:
 
 
 def compare(name: str, size: Workload) -> None:
-    command = [*EXAMPLE.split(), *map(str, (EPOCHS, size.batch, *size.hidden))]
+    command = [*OURS.split(), *map(str, (EPOCHS, size.batch, *size.hidden))]
     ours = json.loads(subprocess.check_output(command))
     model = ours["model"]["forward"]
     x = scaled_inputs(model, ours["inputs"])

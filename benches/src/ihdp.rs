@@ -7,10 +7,10 @@
 use std::error::Error;
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::time::Instant;
 
 use causalkin::inference::*;
 use causalkin::{Control, Table};
+use causalkin_benches::Clock;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Rows = Vec<Vec<f64>>;
@@ -108,23 +108,15 @@ impl Ihdp {
         let (training, test) = (self.table(index, &seen)?, self.table(index, &unseen)?);
         let mut control = Control::default();
         (control.threads, control.seed) = (Some(1), replication as u64);
-        let (start, used) = (Instant::now(), processor_seconds());
+        let clock = Clock::of_this_process();
+        let start = clock.read();
         let effect = method.fit_with(&Study::new(&training, "t", "y"), &control)?;
         let predicted = effect.predict(&test)?;
-        let used = processor_seconds().zip(used).map(|(after, before)| after - before);
-        let seconds = used.unwrap_or_else(|| start.elapsed().as_secs_f64());
+        let seconds = (clock.read() - start).as_secs_f64();
         let inside = self.accuracy(index, &seen, &effect.unit_effects.unwrap_or_default())?;
         let outside = self.accuracy(index, &unseen, &predicted)?;
         Ok([inside.root_pehe, outside.root_pehe, inside.ate_error, outside.ate_error, seconds])
     }
-}
-
-/// The processor time of this thread, on Linux.
-fn processor_seconds() -> Option<f64> {
-    // The scheduler brings its count up to date.
-    std::thread::yield_now();
-    let counts = std::fs::read_to_string("/proc/thread-self/schedstat").ok()?;
-    counts.split(' ').next()?.parse().ok().map(|nanoseconds: f64| nanoseconds / 1e9)
 }
 
 /// Each score's mean and its standard error.

@@ -1,9 +1,13 @@
-//! Seeded logs for the benchmarks.
+//! Seeded logs and a clock for the benchmarks.
+
+mod clock;
 
 use causalkin::prelude::*;
 use causalkin::scm::{Equation, Scm};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+
+pub use self::clock::Clock;
 
 /// The size of a log and what makes it awkward.
 #[derive(Debug, Clone, Copy)]

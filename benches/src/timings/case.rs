@@ -47,7 +47,7 @@ impl Case {
     }
 
     pub fn small(self) -> Self {
-        Self { columns: self.columns.min(4), rows: self.rows / 10, ..self }
+        Self { columns: self.columns.min(4), rows: (self.rows / 10).max(self.rows.min(30)), ..self }
     }
 
     pub fn tenfold(self) -> Self {

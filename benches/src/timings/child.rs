@@ -7,8 +7,9 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 use std::{env, fs, process, thread};
 
+use causalkin_benches::Clock;
+
 use crate::Outcome;
-use crate::clock::Clock;
 use crate::measure::Cost;
 use crate::method::{FILE, Method};
 

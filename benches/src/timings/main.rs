@@ -7,11 +7,11 @@
 
 mod case;
 mod child;
-mod clock;
 mod inputs;
 mod measure;
 mod method;
 mod methods;
+mod resident;
 mod row;
 
 use std::error::Error;

@@ -12,7 +12,7 @@ pub const HEADINGS: [&str; 8] = [
     "Usual",
     "Tenfold rows",
     "Awkward",
-    "Peak heap, usual and tenfold",
+    "Peak memory, usual and tenfold",
     "Command line",
 ];
 

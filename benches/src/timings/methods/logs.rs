@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use causalkin::ci_tests::conformance::Conformance;
 use causalkin::ci_tests::information::{self, Estimator};
 use causalkin::ci_tests::*;
 use causalkin::discovery::{ContinualLearner, GreedyFilter, VarLingam};
@@ -9,6 +10,7 @@ use causalkin::prelude::*;
 use causalkin::{Control, Screened};
 
 use super::CustomTest;
+use crate::inputs::SIZE;
 use crate::inputs::signals::{self, LABEL_LOG, LOG, MAX_LAG};
 use crate::method::{FILE, Method, Source};
 
@@ -78,6 +80,9 @@ fn with_each_test() -> Vec<Method> {
         LOG.time("F-PCMCI with a custom test", USUAL, |log| fpcmci().test(CustomTest).fit(log)),
         LOG.time("PCMCI+ with a custom test", [10, 2_000], |log| {
             PcmciPlus::from(pcmci().test(CustomTest)).fit(log)
+        }),
+        SIZE.time("conformance of a custom test", [3, 500], |size| {
+            Conformance::new().conditions(size.columns).rows(size.rows).check(&CustomTest)
         }),
     ]
 }

@@ -1,9 +1,10 @@
 //! SVG pictures.
 
-use causalkin::inference::{Balance, Ipw, Overlap};
+use causalkin::inference::{Balance, DosePoint, Effect, Ipw, Overlap};
 use causalkin::plot::{self, Timeline};
 use causalkin::prelude::*;
 
+use crate::case::Case;
 use crate::inputs::SIZE;
 use crate::inputs::graphs::{DAG, LAGGED};
 use crate::inputs::studies::observed;
@@ -17,6 +18,16 @@ const BALANCE: Source<Balance> = Source {
 };
 const OVERLAP: Source<Overlap> =
     Source { make: |case| Overlap::of(&observed(case)?.study), twists: &[] };
+
+const DOSES: Source<Effect> = Source {
+    make: |case| {
+        let mut effect = Ipw::new().fit(&observed(Case { rows: 500, ..case })?.study)?;
+        let point = |dose: usize| DosePoint::new("dose", dose as f64, (dose as f64).sqrt());
+        effect.dose_response = (0..case.rows).map(point).collect();
+        Ok(effect)
+    },
+    twists: &[],
+};
 
 pub fn methods() -> Vec<Method> {
     vec![
@@ -35,5 +46,6 @@ pub fn methods() -> Vec<Method> {
         }),
         BALANCE.time("picture, balance", [20, 5_000], |balance| Ok(plot::balance(balance))),
         OVERLAP.time("picture, overlap", [20, 5_000], |overlap| Ok(plot::overlap(overlap))),
+        DOSES.time("picture, dose response", [4, 40], |effect| Ok(plot::dose_response(effect))),
     ]
 }

@@ -14,6 +14,10 @@ impl Clock {
         Self { counts: format!("/proc/{process}/schedstat"), made: Instant::now() }
     }
 
+    pub fn of_this_process() -> Self {
+        Self::of(std::process::id())
+    }
+
     pub fn read(&self) -> Duration {
         // The scheduler brings its count up to date.
         std::thread::yield_now();

@@ -8,11 +8,11 @@ use std::error::Error;
 use std::hint::black_box;
 use std::path::Path;
 
-use causalkin_core::{Result, TimeSeries};
-use causalkin_graph::{LaggedGraph, Link};
-use causalkin_neural::forecast::{ForecastModel, Forecaster};
-use causalkin_neural::{load, save};
-use causalkin_scm::Warehouse;
+use causalkin::graph::{LaggedGraph, Link};
+use causalkin::neural::forecast::{ForecastModel, Forecaster};
+use causalkin::neural::{load, save};
+use causalkin::scm::Warehouse;
+use causalkin::{Result, TimeSeries};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();

@@ -1,25 +1,19 @@
-//! Our side of `benches/neural/compare.py`: `time_sensorimotor EPOCHS BATCH WIDTH...`.
+//! Our side of `benches/neural/compare.py`: `sensorimotor_speed EPOCHS BATCH WIDTH...`.
 //!
 //! It prints one JSON object with the times on one thread, the model, and the steps it explained.
 
-#![allow(clippy::print_stdout, reason = "the script reads this")]
-
 use std::hint::black_box;
-use std::time::Instant;
 
-use causalkin_core::{Error, Result};
-use causalkin_neural::{DeepShap, Forward, Transitions};
-use causalkin_scm::Arm;
+use causalkin::neural::{DeepShap, Forward, Transitions};
+use causalkin::scm::Arm;
+use causalkin::{Error, Result};
+use causalkin_benches::Clock;
 use serde_json::json;
 
-/// The mean seconds of a call: of processor time where Linux tells it, and else by the clock.
+/// The mean seconds of a call.
 fn seconds<T>(calls_at_once: usize, mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
-    let started = Instant::now();
-    let now = || {
-        let text = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap_or_default();
-        let nanoseconds = text.split(' ').next().and_then(|first| first.parse::<f64>().ok());
-        nanoseconds.map_or_else(|| started.elapsed().as_secs_f64(), |count| count / 1e9)
-    };
+    let clock = Clock::of_this_process();
+    let now = || clock.read().as_secs_f64();
     let (result, start, mut calls) = (work()?, now(), 0);
     while now() - start < 0.5 {
         (0..calls_at_once).try_for_each(|_| black_box(work()).map(drop))?;
@@ -31,7 +25,7 @@ fn seconds<T>(calls_at_once: usize, mut work: impl FnMut() -> Result<T>) -> Resu
 fn main() -> Result<()> {
     let sizes: Result<Vec<usize>, _> = std::env::args().skip(1).map(|size| size.parse()).collect();
     let [epochs, batch, ref hidden @ ..] = sizes.map_err(Error::custom)?[..] else {
-        return Err(Error::custom("usage: time_sensorimotor EPOCHS BATCH WIDTH..."));
+        return Err(Error::custom("usage: sensorimotor_speed EPOCHS BATCH WIDTH..."));
     };
     let babble = |arm: Arm| Transitions::from_log(&arm.simulate()?, Arm::ACTIONS);
     let steps = babble(Arm::new())?;
