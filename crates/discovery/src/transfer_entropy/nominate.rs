@@ -5,7 +5,7 @@ use causalkin_core::{Lagged, Result};
 use super::curves::{FINEST, LINE};
 use super::design::AVERAGE_RATES;
 use super::errors::{Errors, Model};
-use super::line_fit::LineFit;
+use super::line_fit::{LineFit, Remainder};
 use super::rules::Rules;
 use super::scan;
 use super::signals::Signals;
@@ -79,23 +79,23 @@ impl Nominator<'_> {
         let scores = sums.iter().map(|sum| sum * scale);
         let scored: Vec<_> = self.rules.sources.iter().copied().zip(scores).collect();
         let variables = scored.chunk_by(|a, b| a.0.variable == b.0.variable);
-        best(variables.map(|lags| self.best_lags(base.clone(), lags)), SOURCES).concat()
+        best(variables.map(|lags| self.best_lags(&base, lags)), SOURCES).concat()
     }
 
-    /// Adds the best of one variable's scored `lags` to `fit`, one at a time. Returns them after the
+    /// Adds the best of one variable's scored `lags` to `base`, one at a time. Returns them after the
     /// most by which their first few beat their price.
-    fn best_lags(&self, mut fit: LineFit, lags: &[(Lagged, f64)]) -> (f64, Vec<Term>) {
+    fn best_lags(&self, base: &LineFit, lags: &[(Lagged, f64)]) -> (f64, Vec<Term>) {
         let price = |source: Lagged| self.rules.price(Term::line(source));
-        let mut lags: Vec<_> =
-            lags.iter().filter(|(source, _)| price(*source).is_finite()).collect();
+        let allowed = lags.iter().filter(|(source, _)| price(*source).is_finite());
+        let mut open: Vec<_> =
+            allowed.map(|&(source, score)| base.remainder(self.signals, source, score)).collect();
         let (mut terms, mut margin, mut best_margin) = (Vec::new(), 0.0, 0.0_f64);
-        while terms.len() < LAGS && !lags.is_empty() {
-            let gains = lags.iter().map(|&&(source, score)| fit.gain(self.signals, source, score));
-            let (gain, place) = gains.zip(0..).fold((0.0, 0), higher);
-            let &(source, score) = lags.remove(place);
-            fit.add(self.signals, source, score);
-            terms.push(Term::line(source));
-            margin += gain - PROMISE * price(source);
+        while terms.len() < LAGS && !open.is_empty() {
+            let (gain, place) = open.iter().map(Remainder::gain).zip(0..).fold((0.0, 0), higher);
+            let chosen = open.remove(place);
+            open.iter_mut().for_each(|other| other.remove(self.signals, &chosen));
+            terms.push(Term::line(chosen.source));
+            margin += gain - PROMISE * price(chosen.source);
             best_margin = best_margin.max(margin);
         }
         (best_margin, terms)
@@ -139,11 +139,16 @@ impl Nominator<'_> {
                 if gain > PROMISE * self.rules.thresholds.line_price() && !seen_already {
                     let term = Term { shape: Shape::product(anchor, source), grade: LINE };
                     let variance = 1.0 + self.signals.covariance(anchor, source).powi(2);
-                    scored.push((gain / variance - PROMISE * self.rules.price(term), term));
+                    scored.push((
+                        gain / variance - PROMISE * self.rules.thresholds.price(term),
+                        term,
+                    ));
                 }
             }
         }
-        best(scored.into_iter(), PRODUCTS)
+        // Thousands can score well, so the rules are asked only about those that get a turn.
+        let ranked = best(scored.into_iter(), usize::MAX).into_iter();
+        ranked.filter(|&term| self.rules.price(term).is_finite()).take(PRODUCTS).collect()
     }
 
     /// The first factors of the products to score, in order. A missed product makes the errors
