@@ -1,5 +1,6 @@
 //! `causalkin what-if`.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
@@ -123,6 +124,13 @@ impl Report<'_> {
     }
 }
 
+/// A graph with its links, and the seconds that it took to find.
+struct Found {
+    graph: CausalGraph,
+    links: Vec<Link>,
+    seconds: f64,
+}
+
 impl WhatIfCommand {
     /// Finds the graph, asks it, and returns the text to print.
     pub fn run(&self) -> Result<String> {
@@ -130,40 +138,95 @@ impl WhatIfCommand {
         let input = self.input.with_columns(&[&self.treatment, &self.outcome]);
         if !self.search.method.reads_a_log() {
             let (table, method) = (input.read_table(self.search.threads)?, self.search.for_table());
-            return self.ask(&table, || method.discover(&table), TableModel::links);
+            let found = self.find(&table, || method.discover(&table), TableModel::links)?;
+            return self.report(&table, &found, self.ask(&table, &found)?);
         }
         let log = input.read(self.search.threads)?;
         input.check_text_was_read(&log, [&self.treatment, &self.outcome])?;
-        if self.search.method == Method::VarLingam {
-            let method = self.search.var_lingam();
-            return self.ask(&log, || method.fit(&log), |model| model.links());
+        let found = match self.search.method {
+            Method::VarLingam => {
+                let method = self.search.var_lingam();
+                self.find(&log, || method.fit(&log), |model| model.links())?
+            }
+            _ => self.find_in_log(&log, &self.search)?,
+        };
+        let timed = self.ask(&log, &found)?;
+        // F-PCMCI leaves no direction open, so a range comes from a dependence within one step.
+        if self.search.method == Method::Fpcmci
+            && timed.0.estimate.is_none()
+            && let Ok((found, timed)) = self.ask_with_pcmci_plus(&log, &found)
+        {
+            return self.report(&log, &found, timed);
         }
-        let method = self.search.for_log();
-        self.ask(&log, || method.discover(&log), CausalModel::links)
+        self.report(&log, &found, timed)
     }
 
-    fn ask<M>(
+    /// Asks again, with the links of PCMCI+ added to the `delayed` ones.
+    fn ask_with_pcmci_plus(
+        &self,
+        log: &TimeSeries,
+        delayed: &Found,
+    ) -> Result<(Found, (Answer, f64))> {
+        let mut search = self.search.clone();
+        search.method = Method::PcmciPlus;
+        let mut found = self.find_in_log(log, &search)?;
+        found.graph = found.graph.with_delayed_links_of(delayed.graph.clone());
+        found.seconds += delayed.seconds;
+        let ends = |link: &Link| (link.source.clone(), link.lag, link.target.clone());
+        let known: HashSet<_> = found.links.iter().map(ends).collect();
+        found.links.extend(delayed.links.iter().filter(|it| !known.contains(&ends(it))).cloned());
+
+        let (mut answer, seconds) = self.ask(log, &found)?;
+        let message = format!(
+            "`{}` moves with other columns within one step, so PCMCI+ was run too, for such links \
+             and their directions",
+            self.treatment
+        );
+        answer.notices.push(Notice::new(NoticeKind::Assumption, [&self.treatment], message));
+        Ok((found, (answer, seconds)))
+    }
+
+    fn find_in_log(&self, log: &TimeSeries, search: &Search) -> Result<Found> {
+        let method = search.for_log();
+        self.find(log, || method.discover(log), CausalModel::links)
+    }
+
+    fn find<M>(
         &self,
         data: &impl Data,
         discover: impl Fn() -> Result<M>,
         links: fn(&M) -> &[Link],
-    ) -> Result<String>
+    ) -> Result<Found>
     where
         for<'a> &'a M: Into<CausalGraph>,
     {
         // A slip in a name should cost no search.
         data.series().index_of(&self.treatment)?;
         data.series().index_of(&self.outcome)?;
-        let (model, discovery_seconds) = timing::repeated(self.repeat, discover)?;
+        let (model, seconds) = timing::repeated(self.repeat, discover)?;
+        Ok(Found { graph: (&model).into(), links: links(&model).to_vec(), seconds })
+    }
+
+    /// The answer, and its seconds.
+    fn ask(&self, data: &impl Data, found: &Found) -> Result<(Answer, f64)> {
         let question = self.question(data.series().labels(&self.treatment));
-        let (answer, fit_seconds) = timing::repeated(self.repeat, || question.fit(&model, data))?;
-        let replay = |row| question.counterfactual(&model, data, row);
+        timing::repeated(self.repeat, || question.fit(found.graph.clone(), data))
+    }
+
+    fn report(
+        &self,
+        data: &impl Data,
+        found: &Found,
+        (answer, fit_seconds): (Answer, f64),
+    ) -> Result<String> {
+        let question = self.question(data.series().labels(&self.treatment));
+        let replay = |row| question.counterfactual(found.graph.clone(), data, row);
         let report = Report {
             standard_error: answer.estimate.and(answer.cases.first()).map(|it| it.standard_error),
             counterfactual: self.row.map(replay).transpose()?,
             answer,
-            links: links(&model),
-            discovery_seconds,
+            links: &found.links,
+            discovery_seconds: found.seconds,
             fit_seconds,
         };
         if self.json {

@@ -86,6 +86,22 @@ fn a_log_gives_an_effect_in_steps_or_in_seconds() {
 }
 
 #[test]
+fn a_link_within_one_step_brings_in_pcmci_plus() {
+    let motor = Scm::new([
+        Equation::new("command").linear([("command", 1, 0.8)]),
+        Equation::new("current").linear([("current", 1, 0.5), ("command", 0, 1.0)]),
+    ]);
+    let (folder, log) = (TempDir::new().unwrap(), motor.unwrap().simulate(2_000, 1).unwrap());
+    write(&folder, "motor.csv", &log, "time", |row| row.to_string());
+    let question = "motor.csv --time time --treatment command --outcome current";
+    let report = json(&folder, question);
+    assert!(is_near(&report["estimate"], 1.0) && report["asked"]["after"] == 0, "{report}");
+    let later = text(&folder, &format!("{question} --after 1"));
+    assert!(later.contains("by +1.3") || later.contains("by +1.2"), "{later}");
+    assert!(later.contains("PCMCI+ was run too"), "{later}");
+}
+
+#[test]
 fn a_row_is_replayed() {
     let (folder, arguments) = (folder(), format!("{DRIVE} --shift -1 --row 70"));
     assert!(is_near(&json(&folder, &arguments)["counterfactual"]["effect"][0], -1.0));

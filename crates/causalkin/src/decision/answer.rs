@@ -45,7 +45,7 @@ pub struct Asked {
     pub change: Change,
     /// What it is compared with.
     pub baseline: Change,
-    /// Whether both are small shifts, and effects are divided by the distance between them.
+    /// Whether both are shifts, and effects are divided by the distance between them.
     pub per_unit: bool,
     /// The steps of the action.
     pub hold: usize,

@@ -19,12 +19,19 @@ pub enum Change {
 }
 
 impl Change {
+    /// A missing value stays missing.
     pub(super) fn apply(self, value: f64) -> f64 {
+        let [offset, gain] = self.line();
+        offset + gain * value
+    }
+
+    /// The offset and the gain that it gives a value.
+    pub(super) fn line(self) -> [f64; 2] {
         match self {
-            Self::Nothing => value,
-            Self::Set(value) => value,
-            Self::Shift(amount) => value + amount,
-            Self::Scale(factor) => value * factor,
+            Self::Nothing => [0.0, 1.0],
+            Self::Set(value) => [value, 0.0],
+            Self::Shift(amount) => [amount, 1.0],
+            Self::Scale(factor) => [0.0, factor],
         }
     }
 

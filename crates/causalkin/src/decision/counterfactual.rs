@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use causalkin_core::{Error, Notice, Result, Run, Table, TimeSeries, Version};
-use causalkin_scm::{Data, Fit, ModelError};
+use causalkin_scm::{Data, Fit, ModelError, Structure};
 use serde::{Deserialize, Serialize};
 
 use super::answer::span;
@@ -50,7 +50,8 @@ impl Counterfactual {
         let (mut paths, mut read, mut found) = (Vec::new(), Vec::new(), Vec::new());
         for chosen in &directions::choices(question, &mut found, run)? {
             run.check()?;
-            let mechanisms = Mechanisms::between(question, chosen, &mut found)?;
+            let mechanisms = Mechanisms::between(question, chosen, &mut found)?
+                .with_drifts(&rows, &mut found, run)?;
             paths.push(replay::<D>(question, &mechanisms, &log, rows.clone(), &mut found)?);
             read.extend(mechanisms.names());
         }
@@ -94,9 +95,11 @@ fn replay<D: Data>(
 ) -> Result<Vec<f64>> {
     let (settings, start) = (question.settings, question.wiring.max_lag);
     let fit = controlled!(Fit::new().linear(settings.linear), &settings.control);
-    let model = fit.fit(mechanisms, &D::from_series(log.clone()))?;
-    let is_used =
-        |it: &&Notice| it.variables.first().is_none_or(|name| mechanisms.has_causes(name));
+    let (log, equations) = (mechanisms.columns(log)?, mechanisms.equations()?);
+    let model = fit.fit(mechanisms, &D::from_series(log.clone()))?.under(mechanisms.joints())?;
+    let has_causes =
+        |name: &String| equations.iter().any(|it| it.name() == name && !it.parents().is_empty());
+    let is_used = |it: &&Notice| it.variables.first().is_none_or(has_causes);
     notices.extend(model.notices().iter().filter(is_used).cloned());
     let seen =
         Table::from(log.select(model.names())?).select_rows(&Vec::from_iter(rows.clone()))?;

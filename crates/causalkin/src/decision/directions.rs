@@ -37,6 +37,15 @@ pub fn choices(
     open.extremes(listed, &Slopes::new(question, &open.neighbours, run)?, run)
 }
 
+pub fn left_out(question: &Question) -> Notice {
+    let name = question.name(question.treatment);
+    let message = format!(
+        "if some of its open neighbours cause `{name}` they fix it exactly, and the data cannot show \
+         its effect; those cases were left out"
+    );
+    Notice::new(NoticeKind::Collinear, [name], message)
+}
+
 struct Open<'a> {
     graph: &'a MixedGraph,
     /// Those on which the effect may depend, rising.
@@ -117,7 +126,7 @@ impl<'a> Open<'a> {
         for (start, sign) in lowest.chain(highest) {
             listed.push(self.climb(start.clone(), |chosen| sign * slopes.given(chosen), run)?);
         }
-        listed.sort();
+        listed.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         listed.dedup();
         Ok(listed)
     }

@@ -1,12 +1,14 @@
 //! Every kind of graph in one form.
 
+use std::collections::HashSet;
+
 use causalkin_core::{Error, Lagged, Notice, NoticeKind, Result};
 use causalkin_discovery::{CausalModel, ContinualModel, TableModel, VarModel};
 use causalkin_graph::{Admg, Cpdag, Dag, LaggedGraph, Mark, Pag};
 
 /// Any graph that a [`WhatIf`](super::WhatIf) can read.
 ///
-/// You need not name it. It is made from a reference to a `CausalModel`, `ContinualModel`,
+/// You seldom name it. It is made from a reference to a `CausalModel`, `ContinualModel`,
 /// `VarModel`, `TableModel`, `LaggedGraph`, `Dag`, `Cpdag`, `Admg` or `Pag`.
 #[derive(Debug, Clone, Default)]
 pub struct CausalGraph {
@@ -18,6 +20,42 @@ pub struct CausalGraph {
     pag: Option<Pag>,
     /// Those of the search that found it.
     pub(super) notices: Vec<Notice>,
+}
+
+impl CausalGraph {
+    /// Adds the delayed links of another graph, between the variables that both have.
+    ///
+    /// So PCMCI+ can direct the links within one step, and F-PCMCI add the curved ones that PCMCI+
+    /// does not see.
+    ///
+    /// ```
+    /// use causalkin::decision::CausalGraph;
+    /// use causalkin::prelude::*;
+    /// use causalkin::scm::{Equation, Scm};
+    ///
+    /// let log = Scm::new([
+    ///     Equation::new("current").linear([("current", 1, 0.8)]),
+    ///     Equation::new("heat").linear([("heat", 1, 0.5), ("current", 0, 1.0)]),
+    /// ])?
+    /// .simulate(2_000, 1)?;
+    /// let (within, delayed) = (PcmciPlus::new().fit(&log)?, FPcmci::new().fit(&log)?);
+    /// let graph = CausalGraph::from(&within).with_delayed_links_of(&delayed);
+    /// let answer = WhatIf::new("current", "heat").fit(graph, &log)?;
+    /// assert!(answer.estimate.is_some_and(|effect| (effect - 1.0).abs() < 0.1));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_delayed_links_of(mut self, other: impl Into<Self>) -> Self {
+        let (other, known) =
+            (other.into(), HashSet::<_>::from_iter(self.links.iter().map(|it| (it.0, it.2))));
+        let place = |name: &String| self.names.iter().position(|own| own == name);
+        let places: Vec<_> = other.names.iter().map(place).collect();
+        let links = other.links.iter().filter_map(|&(source, mark, target)| {
+            Some((Lagged::new(places[source.variable]?, source.lag), mark, places[target]?))
+        });
+        self.links.extend(links.filter(|it| it.0.lag > 0 && !known.contains(&(it.0, it.2))));
+        self
+    }
 }
 
 impl From<&LaggedGraph> for CausalGraph {
@@ -122,6 +160,24 @@ impl Wiring {
             pag: graph.pag.clone(),
             max_lag: graph.links.iter().map(|link| link.0.lag).max().unwrap_or(0),
         })
+    }
+
+    /// Links `variable` and its `partners` each to each within one step, with no direction.
+    pub fn open_links(&mut self, variable: usize, partners: &[usize]) -> Result<()> {
+        let (mut graph, group) = (self.instant.mixed().clone(), [partners, &[variable]].concat());
+        for (index, &a) in partners.iter().enumerate() {
+            for &b in &group[index + 1..] {
+                if !graph.adjacent(a, b) {
+                    graph.set_undirected(a, b);
+                }
+            }
+            // Given `variable`, its causes may bear on a partner though they did not before.
+            let is_new = |cause: &&Lagged| !self.causes[a].contains(cause);
+            let new: Vec<_> = self.causes[variable].iter().filter(is_new).copied().collect();
+            self.causes[a].extend(new);
+        }
+        self.instant = Cpdag::from_mixed(self.instant.nodes(), graph)?;
+        Ok(())
     }
 
     /// The causes of `node`, with those that an open link may make one.

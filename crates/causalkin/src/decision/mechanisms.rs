@@ -1,19 +1,26 @@
 //! The part of a graph that a counterfactual needs a model of.
 
-use causalkin_core::{Lagged, Notice, NoticeKind, Result};
+use std::ops::Range;
+
+use causalkin_core::{Lagged, Notice, NoticeKind, Result, Run, TimeSeries};
 use causalkin_graph::MixedGraph;
-use causalkin_scm::{Equation, Structure};
+use causalkin_scm::{Action, Equation, Structure};
 
 use super::Change;
+use super::drift::{self, Drift};
 use super::question::Question;
 
 /// Each variable on a path from the treatment to the outcome with its causes, and those causes
 /// without theirs. No other mechanism bears on the answer, so none is fitted.
-pub struct Mechanisms(Vec<(String, Vec<(String, usize)>)>);
+pub struct Mechanisms<'a> {
+    question: &'a Question<'a>,
+    causes: Vec<(usize, Vec<Lagged>)>,
+    drifts: Vec<Drift>,
+}
 
-impl Mechanisms {
+impl<'a> Mechanisms<'a> {
     pub fn between(
-        question: &Question,
+        question: &'a Question,
         chosen: &[usize],
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
@@ -38,31 +45,48 @@ impl Mechanisms {
         let mut is_read = vec![false; count];
         let sources = links.iter().filter(|link| is_fitted(link.1)).map(|link| link.0);
         sources.chain([*treatment, *outcome]).for_each(|variable| is_read[variable] = true);
-        let named = |cause: Lagged| (question.name(cause.variable).to_owned(), cause.lag);
-        let mechanism = |at: usize| {
-            (
-                question.name(at).to_owned(),
-                causes_of(at).filter(|_| is_fitted(at)).map(named).collect(),
-            )
-        };
-        Ok(Self((0..count).filter(|&at| is_read[at]).map(mechanism).collect()))
+        let mechanism = |at: usize| (at, causes_of(at).filter(|_| is_fitted(at)).collect());
+        let causes = (0..count).filter(|&at| is_read[at]).map(mechanism).collect();
+        Ok(Self { question, causes, drifts: Vec::new() })
     }
 
-    pub fn has_causes(&self, variable: &str) -> bool {
-        self.0.iter().any(|(name, causes)| name == variable && !causes.is_empty())
+    /// Looks for a drift in each mechanism, around the rows `replayed`.
+    pub fn with_drifts(
+        mut self,
+        replayed: &Range<usize>,
+        notices: &mut Vec<Notice>,
+        run: &Run,
+    ) -> Result<Self> {
+        for (variable, causes) in &self.causes {
+            self.drifts.extend(Drift::find(self.question, *variable, causes, replayed, run)?);
+        }
+        notices.extend(self.drifts.iter().map(Drift::notice));
+        Ok(self)
+    }
+
+    /// The columns that the equations are fitted to.
+    pub fn columns(&self, log: &TimeSeries) -> Result<TimeSeries> {
+        drift::with_parts(log.select(self.names())?, &self.drifts)
+    }
+
+    /// What completes the fitted model.
+    pub fn joints(&self) -> impl Iterator<Item = Action> {
+        self.drifts.iter().map(Drift::joined)
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(name, _)| name.clone())
+        self.causes.iter().map(|&(variable, _)| self.question.name(variable).into())
     }
 }
 
-impl Structure for Mechanisms {
+impl Structure for Mechanisms<'_> {
     fn equations(&self) -> Result<Vec<Equation>> {
-        let equation = |(name, causes): &(String, Vec<(String, usize)>)| {
-            Equation::new(name).causes(causes.iter().map(|(cause, lag)| (cause.as_str(), *lag)))
-        };
-        Ok(self.0.iter().map(equation).collect())
+        let named = |cause: &Lagged| (self.question.name(cause.variable), cause.lag);
+        let steady = self.names().zip(&self.causes).filter_map(|(name, (_, causes))| {
+            let is_steady = self.drifts.iter().all(|drift| drift.name() != name);
+            is_steady.then(|| Equation::new(name).causes(causes.iter().map(named)))
+        });
+        Ok(steady.chain(self.drifts.iter().flat_map(Drift::equations)).collect())
     }
 }
 

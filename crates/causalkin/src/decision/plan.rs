@@ -1,7 +1,7 @@
 //! What to adjust for at each step of an action, read from the graph unrolled in time.
 //!
 //! Under feedback no single set serves an action of several steps: the causes of a later step are
-//! effects of an earlier one. Each step gets its own set, on top of those before it.
+//! effects of an earlier one. Each step gets its own set, on top of those just before it.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -13,6 +13,12 @@ use super::question::Question;
 /// One helpful node is taken for this many rows, up to `MOST_HELPFUL` over all steps.
 const ROWS_PER_HELPFUL: usize = 25;
 const MOST_HELPFUL: usize = 200;
+
+/// A step's own set closes its back doors, and those before it only take out noise. So a regression
+/// looks back at least this many steps, and at most a run more, and time is linear in their number.
+const LOOK_BACK: usize = 4;
+/// So many steps look back to the same one, and share the work on their sets.
+const RUN: usize = 8;
 
 pub struct Plan {
     pub steps: Vec<Step>,
@@ -55,6 +61,11 @@ impl Plan {
         };
         let steps: Vec<_> = question.treatments().filter(acts).map(step).collect();
         (!steps.is_empty()).then_some(Self { steps, repeats: true })
+    }
+
+    /// The first step whose set and treatment `step` is adjusted for.
+    pub fn first_seen_by(&self, step: usize) -> usize {
+        if self.repeats { step.saturating_sub(LOOK_BACK) / RUN * RUN } else { 0 }
     }
 
     /// The plan for one set that serves the whole action.

@@ -63,8 +63,8 @@ impl WhatIf {
     /// Asks for the effect of `treatment` on `outcome`.
     ///
     /// Without [`Self::set_to`], [`Self::shift_by`] or [`Self::scale_by`], that is the
-    /// mean effect of a small rise, for each unit of the treatment. A treatment with two values is
-    /// set to the higher one and compared with the lower.
+    /// mean effect of a small rise, for each unit of the treatment. One that mostly rests is moved
+    /// as far as it usually moves, and one with two values is set to the higher against the lower.
     pub fn new(treatment: impl Into<String>, outcome: impl Into<String>) -> Self {
         Self {
             treatment: treatment.into(),
@@ -220,10 +220,16 @@ fn for_each_direction(
     for chosen in &choices {
         run.report(Stage::Learning, cases.len(), choices.len());
         let case = match Plan::new(question, chosen) {
-            Some(plan) => estimate::case(question, &plan, notices, run)?,
-            None => Case::without_path(),
+            Some(plan) => estimate::case(question, &plan, notices, run),
+            None => Ok(Case::without_path()),
         };
-        cases.push(Case { causes: question.names_of(chosen), ..case });
+        match case {
+            // The choices with the fewest causes come first.
+            Err(error) if !cases.is_empty() && estimate::is_without_variation(&error) => {
+                notices.push(directions::left_out(question));
+            }
+            case => cases.push(Case { causes: question.names_of(chosen), ..case? }),
+        }
     }
     run.report(Stage::Learning, cases.len(), cases.len());
     Ok(cases)

@@ -1,5 +1,6 @@
 //! One stretch replayed, against the simulator on the same noise.
 
+use causalkin::graph::LaggedGraph;
 use causalkin::prelude::*;
 use causalkin::scm::{Action, Equation, Noise, Scm, Warehouse};
 
@@ -36,7 +37,8 @@ fn it_follows_the_simulator_step_by_step_in_any_episode() {
     assert_refused(WhatIf::new("throttle", "speed").counterfactual(&model, &log, 99), "`change`");
 }
 
-/// The fitted model cannot see how near the robot was, so it is right only roughly.
+/// How near the robot was is not logged, and must be recovered. That slowing would also have changed
+/// where it was cannot be.
 #[test]
 fn near_misses_in_the_warehouse() {
     let (mut errors, mut sizes) = (0.0, 0.0);
@@ -57,7 +59,69 @@ fn near_misses_in_the_warehouse() {
         (errors, sizes) = (errors + (effect - truth).abs(), sizes + truth.abs());
     }
     println!("near misses: effect {:.3}, error {:.3}", sizes / 10.0, errors / 10.0);
-    assert!(errors < 0.5 * sizes);
+    assert!(errors < 0.25 * sizes);
+}
+
+/// The mean error of a push's counterfactual in some rows, over the mean effect.
+fn relative_error(scm: &Scm, graph: &LaggedGraph, log: &TimeSeries, outcome: &str) -> (f64, bool) {
+    let question = WhatIf::new("throttle", outcome).shift_by(1.0).hold(2).after(4);
+    let (mut errors, mut sizes, mut drifts) = (0.0, 0.0, false);
+    for row in (150..log.rows()).step_by(400) {
+        let replayed = question.counterfactual(graph, log, row).unwrap();
+        let pushed = scm.under([Action::shift("throttle", 1.0).during(row - 4..row - 2)]).unwrap();
+        let truth = pushed.simulate(row + 1, 1).unwrap().column(outcome).unwrap()[row];
+        errors += (replayed.imagined[0] - truth).abs();
+        sizes += (truth - replayed.seen).abs();
+        drifts |= has_notice(&replayed.notices, "drifts");
+    }
+    (errors / sizes, drifts)
+}
+
+fn driven(outcome: &str) -> LaggedGraph {
+    let follows = Equation::new(outcome).causes([(outcome, 1), ("throttle", 1)]);
+    let throttle = Equation::new("throttle").causes([("throttle", 1)]);
+    Scm::new([throttle, follows]).unwrap().lagged_graph().unwrap()
+}
+
+#[test]
+fn a_slow_hidden_cause_is_recovered_whether_it_scales_or_adds() {
+    let speeds: [fn(&[f64]) -> f64; 3] = [
+        |x| 0.6 * x[0] + x[1] * (1.0 + 0.6 * x[2]),
+        |x| 0.6 * x[0] + x[1] + x[2],
+        |x| 0.6 * x[0] + 0.4 * x[1] * x[1] + x[1] * (1.0 + 0.6 * x[2]),
+    ];
+    for speed in speeds {
+        let scm = Scm::new([
+            Equation::new("grip")
+                .linear([("grip", 1, 0.995)])
+                .noise(Noise::normal(0.0, 0.1))
+                .hidden(),
+            Equation::new("throttle").linear([("throttle", 1, 0.3)]),
+            Equation::new("speed")
+                .additive([("speed", 1), ("throttle", 1), ("grip", 1)], speed)
+                .noise(Noise::normal(0.0, 0.3)),
+        ])
+        .unwrap();
+        let log = scm.simulate(3_000, 1).unwrap();
+        let (error, drifts) = relative_error(&scm, &driven("speed"), &log, "speed");
+        assert!(error < 0.1 && drifts, "{error}");
+    }
+}
+
+#[test]
+fn neither_sensor_noise_nor_a_curve_in_a_slow_cause_is_taken_for_a_drift() {
+    let scm = Scm::new([
+        Equation::new("throttle").linear([("throttle", 1, 0.95)]),
+        Equation::new("speed").linear([("speed", 1, 0.9), ("throttle", 1, 0.5)]).hidden(),
+        Equation::new("reading").linear([("speed", 1.5)]).noise(Noise::normal(0.0, 2.0)),
+        Equation::new("drag")
+            .additive([("drag", 1), ("throttle", 1)], |x| 0.5 * x[0] + x[1] * x[1]),
+    ])
+    .unwrap();
+    let log = scm.simulate(3_000, 1).unwrap();
+    assert!(!relative_error(&scm, &driven("reading"), &log, "reading").1);
+    let (error, drifts) = relative_error(&scm, &driven("drag"), &log, "drag");
+    assert!(error < 0.15 && !drifts, "{error}");
 }
 
 #[test]

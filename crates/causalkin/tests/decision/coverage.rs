@@ -1,6 +1,6 @@
 //! Bias, and how often a 95% interval holds the truth. `--nocapture` prints the figures.
 
-use causalkin::decision::Answer;
+use causalkin::decision::{Answer, Change};
 use causalkin::prelude::*;
 use causalkin::scm::{Equation, Noise, RandomGraph, RandomModel, Scm, Shape, Warehouse};
 
@@ -60,6 +60,56 @@ fn a_short_experiment_in_a_long_log() {
         WhatIf::new("throttle", "speed").linear(true).fit(&graph, &log.unwrap()).unwrap()
     };
     judge("a short experiment", &Vec::from_iter((0..200).map(|seed| (ask(seed), 1.0))));
+}
+
+/// The throttle rests at 0 in 99% of the rows. The interval must stay near a line's.
+#[test]
+fn a_treatment_that_seldom_moves() {
+    type Shape = fn(f64) -> f64;
+    let cases: [(&str, Shape, Shape); 4] = [
+        ("seldom, to each side", |draw| draw, |it| it),
+        ("seldom, down", |draw| -draw.abs(), |it| it),
+        ("seldom, far to one side", |draw| 7.5 + 2.5 * draw.tanh(), |it| it),
+        ("seldom, curved", |draw| draw, |it| it + 0.3 * it * it),
+    ];
+    for (title, size, response) in cases {
+        let pressed =
+            move |x: &[f64], draw| 0.01 * x[1] + if x[0] > 2.33 { size(draw) } else { 0.0 };
+        let speed = move |x: &[f64]| 0.5 * x[0] + response(x[1]);
+        let scm = Scm::new([
+            Equation::new("urge").hidden(),
+            Equation::new("jitter").hidden(),
+            Equation::new("throttle").function(["urge", "jitter"], pressed),
+            Equation::new("speed")
+                .additive([("speed", 1), ("throttle", 1)], speed)
+                .noise(Noise::normal(0.0, 0.3)),
+        ])
+        .unwrap();
+        let speed = Equation::new("speed").causes([("speed", 1), ("throttle", 1)]);
+        let graph = Scm::new([Equation::new("throttle"), speed]).unwrap().lagged_graph().unwrap();
+        let rest = scm.simulate(20_000, 999).unwrap();
+        let ask = |seed, linear| {
+            let question = WhatIf::new("throttle", "speed").linear(linear);
+            question.fit(&graph, &scm.simulate(4_000, seed).unwrap()).unwrap()
+        };
+        let with_truth = |answer: Answer| {
+            let [Change::Shift(high), Change::Shift(low)] =
+                [answer.asked.change, answer.asked.baseline]
+            else {
+                panic!("{answer}")
+            };
+            let throttle = rest.column("throttle").unwrap();
+            let rises = throttle.iter().map(|&it| response(it + high) - response(it + low));
+            (answer, rises.sum::<f64>() / ((high - low) * throttle.len() as f64))
+        };
+        let trials: Vec<_> = (0..80).map(|seed| with_truth(ask(seed, false))).collect();
+        judge(title, &trials);
+        let width = |it: &Answer| it.interval[1] - it.interval[0];
+        let ratio =
+            (0..20).map(|at| width(&trials[at].0) / width(&ask(at as u64, true))).sum::<f64>();
+        println!("  {:.1} times as wide as a line's", ratio / 20.0);
+        assert!(ratio / 20.0 < 3.0, "{title}");
+    }
 }
 
 #[test]

@@ -8,5 +8,6 @@ mod coverage;
 mod directions;
 mod hidden;
 mod laws;
+mod same_step;
 mod support;
 mod wording;

@@ -13,7 +13,7 @@ use super::choices::{Filter, Method, Score, Test};
 use crate::options::{Optional, name, split};
 use crate::progress::Bar;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Search {
     /// How to search
     #[arg(long, value_enum, default_value = "fpcmci", ignore_case = true)]

@@ -4,32 +4,29 @@
 //! nearly as good as random, so a regression that is flexible in just these two is right even where
 //! it misses how the many covariates act on the outcome.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use causalkin_core::{Lagged, Result, Run};
 
-use super::basis::Basis;
-use super::checks::{check_levels, check_size};
+use super::checks::{check_levels, check_rows};
 use super::overlap::Overlap;
-use super::sample::Sample;
-use super::select::{Search, slices};
-use super::signal::{Reading, Signal, Standard};
-use super::term::{Factor, Term};
 use crate::decision::Change;
 use crate::decision::plan::{Plan, Step};
 use crate::decision::question::Question;
+use crate::decision::regression::{Factor, Reading, Sample, Signal, Standard, Term};
 
 pub struct Cast<'a> {
     pub plan: &'a Plan,
     pub sample: Sample,
-    /// Standardised.
-    pub outcome: Vec<f64>,
-    pub outcome_unit: f64,
+    outcome: usize,
     /// The treatment's signals, and the first of their copies in each world that acts.
     treatment: Range<usize>,
     acted: [Option<usize>; 2],
     forecasts: Vec<usize>,
     pub overlap: Overlap,
+    /// The number of rows that can show a curve of the treatment.
+    pub moving_rows: f64,
 }
 
 impl<'a> Cast<'a> {
@@ -44,15 +41,15 @@ impl<'a> Cast<'a> {
             nodes.dedup();
         }
         helpful.retain(|node| needed.binary_search(node).is_err());
-        let sample = Sample::new(question, &needed, &helpful)?;
-        check_size(question, &sample, [needed, helpful].concat())?;
+        let sample = Sample::new(question, &needed, &helpful)?.with_outcome(question)?;
+        check_rows(question, &sample, [needed, helpful].concat())?;
         check_levels(question, &sample)?;
 
-        let (outcome, standard) = sample.target(question.data.column(question.outcome).to_vec(), 0);
-        let treatment = sample.signals_of(question.treatment);
-        let (outcome_unit, (acted, forecasts, overlap)) = (standard.unit(), Default::default());
+        let (treatment, outcome) = (sample.signals_of(question.treatment), question.outcome);
+        let (acted, forecasts, overlap) = Default::default();
+        let moving_rows = question.changes.moving * sample.count as f64;
         let mut cast =
-            Self { plan, sample, outcome, outcome_unit, treatment, acted, forecasts, overlap };
+            Self { plan, sample, outcome, treatment, acted, forecasts, overlap, moving_rows };
         cast.acted = question.changes.worlds.map(|change| cast.act(question, change));
         cast.forecast(question, run)?;
         Ok(cast)
@@ -61,11 +58,11 @@ impl<'a> Cast<'a> {
     /// Adds the treatment's signals as they would be under `change`.
     fn act(&mut self, question: &Question, change: Change) -> Option<usize> {
         let first = Some(self.sample.signals.len()).filter(|_| change != Change::Nothing)?;
-        let values = question.acted_values(change);
+        let values = question.data.column(question.treatment);
         for signal in self.treatment.clone() {
-            let ((reading, standard), bends) =
-                (self.sample.recipes[signal], self.sample.signals[signal].bends());
-            self.sample.add(Signal::new(reading.of(&values), standard, bends));
+            let (reading, standard) = self.sample.recipes[signal];
+            let acted = values.iter().map(|&value| reading.at(change.apply(value))).collect();
+            self.sample.add(self.sample.signals[signal].with_values(acted, standard));
         }
         Some(first)
     }
@@ -77,27 +74,37 @@ impl<'a> Cast<'a> {
             (forecast_readings(question), question.data.column(question.treatment));
         let (targets, standards): (Vec<_>, Vec<_>) =
             readings.iter().map(|reading| self.sample.target(reading.of(column), *lag)).unzip();
-        let lines = self.sample.lines(needed.iter().copied());
-        let basis = Basis::of_lines(&self.sample, lines.iter().copied(), run)?;
-        let inputs = if question.settings.linear { &[][..] } else { &lines };
-        let search = Search { sample: &self.sample, inputs, memory: 1, run };
-        let fit = search.fit(basis, &slices(&targets))?;
+        let curved = !question.settings.linear && !self.sample.lines(needed.clone()).is_empty();
+        let fit = self.sample.regress(&targets, needed, curved, run)?;
 
         for (index, errors) in fit.residuals.iter().enumerate() {
             let recipe = (readings[index], standards[index]);
             self.overlap.include(question, &self.sample, recipe, &targets[index], errors)?;
         }
-        if inputs.is_empty() {
+        if !curved {
             return Ok(());
         }
         let later = if self.plan.repeats { self.plan.steps.len() - 1 } else { 0 };
         let rows = self.sample.first..self.sample.rows().end + later;
-        for values in self.sample.weighted(&fit.basis.terms, &slices(&fit.weights), rows, run)? {
+        let mut forecasts = vec![vec![0.0; rows.len()]; targets.len()];
+        self.sample.add_in(rows, &fit.basis.terms, &fit.weights, &mut forecasts, run)?;
+        for values in forecasts {
             let standard = Standard::of(&values);
             let in_place = [vec![f64::NAN; self.sample.first - lag], values].concat();
             self.forecasts.push(self.sample.add(Signal::new(in_place, standard, true)));
         }
         Ok(())
+    }
+
+    /// The standardised outcome in each row.
+    pub fn outcome(&self) -> Cow<'_, [f64]> {
+        self.sample.now(self.outcome).swap_remove(0)
+    }
+
+    /// The size of its standard unit. An outcome with two values is read as 0 and 1.
+    pub fn outcome_unit(&self, question: &Question) -> f64 {
+        let gap = question.data.levels(self.outcome).map_or(1.0, |levels| levels[1] - levels[0]);
+        gap * self.sample.unit_of(self.outcome)
     }
 
     pub fn treatment_lines(&self, step: usize) -> Vec<Factor> {

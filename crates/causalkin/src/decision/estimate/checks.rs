@@ -2,16 +2,22 @@
 
 use causalkin_core::{Error, Lagged, Result};
 
-use super::sample::Sample;
 use crate::decision::Change;
 use crate::decision::question::Question;
+use crate::decision::regression::Sample;
 
 const MOST_LINES: usize = 4_096;
 const LEAST_ROWS: usize = 20;
 const LEAST_AT_LEVEL: usize = 5;
+const FIXED: &str = "is fixed by what must be adjusted for in the rows that can be used, so the data \
+                     cannot show what another value would do; record some with random changes to it";
 
-pub fn check_size(question: &Question, sample: &Sample, nodes: Vec<Lagged>) -> Result<()> {
-    let lines = sample.lines(nodes).len();
+pub fn check_rows(question: &Question, sample: &Sample, nodes: Vec<Lagged>) -> Result<()> {
+    question.check_rows(sample.count, LEAST_ROWS + 2 * sample.lines(nodes).len())
+}
+
+/// Refuses a regression on too many `lines`.
+pub fn check_width(question: &Question, lines: usize) -> Result<()> {
     if lines > MOST_LINES {
         let problem = format!(
             "needs {lines} values of history to be adjusted for, and the limit is 4,096; hold it \
@@ -19,7 +25,7 @@ pub fn check_size(question: &Question, sample: &Sample, nodes: Vec<Lagged>) -> R
         );
         return Err(question.data.invalid(question.treatment, problem));
     }
-    question.check_rows(sample.count, LEAST_ROWS + 2 * lines)
+    Ok(())
 }
 
 /// A level that hardly occurs would be fitted exactly, and so seem to have no error.
@@ -41,7 +47,10 @@ pub fn check_levels(question: &Question, sample: &Sample) -> Result<()> {
 }
 
 pub fn without_variation(question: &Question) -> Error {
-    let problem = "is fixed by what must be adjusted for in the rows that can be used, so the data \
-                   cannot show what another value would do; record some with random changes to it";
-    question.data.invalid(question.treatment, problem)
+    question.data.invalid(question.treatment, FIXED)
+}
+
+/// Whether `error` says that the treatment has no variation of its own.
+pub fn is_without_variation(error: &Error) -> bool {
+    matches!(error, Error::InvalidColumn { problem, .. } if problem == FIXED)
 }

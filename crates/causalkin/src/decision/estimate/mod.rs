@@ -1,35 +1,29 @@
 //! The effect of an action by sequential regression, with its standard error.
 //!
-//! From the action's last step back to its first, the outcome is regressed on the treatment and all
-//! that came before, and moved by what the regression says that this step of the action would do.
+//! From the action's last step back to its first, the outcome is regressed on the treatment and
+//! what came before, and moved by what the regression says that this step of the action would do.
 //! So only that part of each regression is relied on, as in Robins's structural nested models. Each
 //! row's influence on the result then follows from one pass the other way.
 
-mod basis;
 mod cast;
 mod checks;
-mod layout;
+mod lines;
 mod overlap;
 mod precautions;
-mod sample;
-mod scan;
-mod select;
 mod sequence;
-mod signal;
 mod slopes;
-mod spread;
-mod term;
 
 use std::collections::HashSet;
 
 use causalkin_core::{Notice, Result, Run};
+pub use checks::is_without_variation;
 pub use slopes::Slopes;
 
 use self::cast::Cast;
 use self::sequence::Sequence;
-use self::spread::Spread;
 use super::plan::Plan;
 use super::question::Question;
+use super::regression::Spread;
 use super::{Case, Grounds};
 
 pub fn case(
@@ -46,7 +40,8 @@ pub fn case(
         false => Spread::of_independent(&influence),
     };
     let [action, baseline] = question.changes.worlds.map(|change| change.apply(0.0));
-    let unit = cast.outcome_unit / if question.changes.per_unit { action - baseline } else { 1.0 };
+    let unit = cast.outcome_unit(question)
+        / if question.changes.per_unit { action - baseline } else { 1.0 };
     let margin = spread.margin(question.settings.confidence);
     Ok(Case {
         causes: Vec::new(),

@@ -5,10 +5,9 @@ use causalkin_core::wording::rounded;
 use causalkin_core::{Notice, NoticeKind, Result};
 
 use super::checks::without_variation;
-use super::sample::Sample;
-use super::signal::{Reading, Standard};
 use crate::decision::Change;
 use crate::decision::question::Question;
+use crate::decision::regression::{Reading, Sample, Standard};
 
 /// Beyond this reach, the data hold few rows like the action.
 const FAR: f64 = 3.0;
@@ -42,18 +41,22 @@ impl Overlap {
         if noise <= 1e-10 * count {
             return Err(without_variation(question));
         }
+        // A treatment that mostly rests strays as far as it does in the rows in which it moves.
+        let stray = noise / question.changes.moving;
+        let values = &question.data.column(question.treatment)[sample.first - question.horizon..];
+        let farthest = (1.0 - LEAST_CHANCE) / standard.unit();
         for change in question.changes.worlds {
-            let mut distances = reading.of(&question.acted_values(change));
-            distances.drain(..sample.first - question.horizon);
-            distances.truncate(seen.len());
-            standard.apply(&mut distances);
-            let forecasts = seen.iter().zip(errors).map(|(seen, error)| seen - error);
-            distances.iter_mut().zip(forecasts).for_each(|(acted, forecast)| *acted -= forecast);
-            sample.clear_unused(&mut distances);
-            self.reach = self.reach.max((dot(&distances, &distances) / noise).sqrt());
+            let (mut squares, mut unlikely) = (0.0, 0_usize);
+            for (((&value, seen), error), used) in
+                values.iter().zip(seen).zip(errors).zip(&sample.mask)
+            {
+                let distance =
+                    used * (standard.at(reading.at(change.apply(value))) - (seen - error));
+                squares += distance * distance;
+                unlikely += usize::from(distance.abs() > farthest);
+            }
+            self.reach = self.reach.max((squares / stray).sqrt());
             if matches!((reading, change), (Reading::Is(_), Change::Set(_))) {
-                let farthest = (1.0 - LEAST_CHANCE) / standard.unit();
-                let unlikely = distances.iter().filter(|it| it.abs() > farthest).count();
                 self.unlikely = self.unlikely.max(unlikely as f64 / count);
             }
         }

@@ -3,10 +3,8 @@
 //! A curve too slight to be chosen can still bias the estimate by more than its error. Keeping it
 //! moves that doubt into the interval.
 
-use super::basis::Addition;
 use super::cast::Cast;
-use super::select::Regression;
-use super::term::{Factor, Term};
+use crate::decision::regression::{Addition, Factor, ROWS_PER_TERM, Regression, Term};
 
 /// A treatment that is seen to bend gets so many waves beyond the finest that was chosen.
 const FINER: usize = 2;
@@ -29,15 +27,15 @@ impl Precautions {
     }
 }
 
-/// The terms for one step, given those that were `chosen`. A linear fit has none.
+/// The terms for one step, given those that were `chosen`.
 fn terms(cast: &Cast, step: usize, chosen: &[Addition]) -> Vec<Term> {
     let (treatments, is_near) = (cast.treatment_lines(step), cast.overlap.is_near());
     let forecasts = if is_near { cast.forecast_lines(step) } else { Vec::new() };
-    let bends = |line: &Factor| cast.sample.signals[line.signal].bends();
-    let mut terms = Vec::new();
+    let bends = |line: &Factor| cast.sample.signals[line.signal].bends;
+    let (mut terms, rows) = (Vec::new(), cast.moving_rows);
     if let Some(line) = treatments.first().copied().filter(bends) {
         // The fifth root is the rate at which a smoother's detail should grow.
-        let usual = if is_near { (1.1 * (cast.sample.count as f64).powf(0.2)) as usize } else { 0 };
+        let usual = if is_near { (1.1 * rows.powf(0.2)) as usize } else { 0 };
         let seen = chosen.iter().filter_map(|it| it.term.bend_in(line)).map(|wave| wave + FINER);
         terms.extend((1..=seen.fold(usual, usize::max)).map(|wave| Term::from(line.bent(wave))));
     }
@@ -50,5 +48,6 @@ fn terms(cast: &Cast, step: usize, chosen: &[Addition]) -> Vec<Term> {
             terms.extend(bends(&line).then(|| Term::of([line.bent(2), forecast.bent(1)])));
         }
     }
+    terms.truncate(rows as usize / ROWS_PER_TERM);
     terms
 }

@@ -3,9 +3,8 @@
 use causalkin_core::numerics::SkippingCholesky;
 use causalkin_core::{Lagged, Result, Run};
 
-use super::sample::Sample;
-use super::term::Term;
 use crate::decision::question::Question;
+use crate::decision::regression::{Sample, Term};
 
 /// The products of the treatment, the outcome and all that may cause the treatment.
 pub struct Slopes {

@@ -1,11 +1,12 @@
 //! The two worlds that a question compares.
 
-use causalkin_core::numerics::few_levels;
+use causalkin_core::numerics::{few_levels, finite, one_if, totals};
 use causalkin_core::wording::{first_few, rounded};
 use causalkin_core::{Error, Notice, NoticeKind, Result};
 use causalkin_identification::Value;
 
 use super::Cleaned;
+use super::rest::Rest;
 use crate::decision::what_if::Request;
 use crate::decision::{Change, WhatIf};
 
@@ -19,12 +20,14 @@ const FEW_VALUES: usize = 12;
 pub struct Changes {
     /// The action and its baseline.
     pub worlds: [Change; 2],
-    /// Whether the effect is divided by the distance between two small shifts.
+    /// Whether the effect is divided by the distance between two shifts.
     pub per_unit: bool,
     /// The treatment's values, unless it is an amount.
     pub levels: Option<Vec<f64>>,
     /// Whether the treatment must be taken to act in a straight line.
     pub straight: bool,
+    /// The share of the rows that show its curves: 1, unless it mostly rests at one value.
+    pub moving: f64,
 }
 
 impl Changes {
@@ -37,6 +40,7 @@ impl Changes {
         let set = |value: &Value| number(value, data, treatment).map(Change::Set);
         let baseline = settings.versus.as_ref().map_or(Ok(Change::Nothing), set)?;
         let levels = data.levels(treatment);
+        let rest = levels.is_none().then(|| Rest::of(data, treatment)).flatten();
         let worlds = match (&settings.request, levels.as_deref()) {
             (Some(Request::Set(value)), _) => [set(value)?, baseline],
             (Some(Request::Adjust(change)), _) => [*change, baseline],
@@ -44,18 +48,16 @@ impl Changes {
                 return Err(data.invalid(treatment, "has a value to compare with but none to set"));
             }
             (None, Some(&[low, high])) => [Change::Set(high), Change::Set(low)],
-            (None, _) => {
-                let unit = data.scale(treatment).mean_and_unit().map_or(1.0, |(_, unit)| unit);
-                [NUDGE, -NUDGE].map(|share| Change::Shift(share * unit))
-            }
+            (None, _) => slope_ends(rest, data, treatment).map(Change::Shift),
         };
         let per_unit = settings.request.is_none() && levels.is_none();
         let gaps = levels.is_none().then(|| between_values(worlds, data, treatment)).flatten();
-        let changes = Self { worlds, per_unit, levels, straight: gaps.is_some() };
-        notices.extend(gaps);
+        let moving = rest.map_or(1.0, |rest| rest.moving);
+        let changes = Self { worlds, per_unit, levels, straight: gaps.is_some(), moving };
+        notices.extend(gaps.or(rest.filter(|_| per_unit).map(|it| at_rest(it, data, treatment))));
         worlds.into_iter().try_for_each(|change| changes.check(change, data, treatment))?;
         if !per_unit {
-            notices.extend(worlds.into_iter().find_map(|it| beyond_range(it, data, treatment)));
+            notices.extend(beyond_range(worlds, data, treatment));
         }
         Ok(changes)
     }
@@ -82,6 +84,22 @@ impl Changes {
         };
         Err(data.invalid(treatment, problem))
     }
+}
+
+/// The shifts between which a slope is measured. No data show the slope at a resting point itself.
+fn slope_ends(rest: Option<Rest>, data: &Cleaned, treatment: usize) -> [f64; 2] {
+    let nudge = NUDGE * data.scale(treatment).mean_and_unit().map_or(1.0, |(_, unit)| unit);
+    rest.map_or([nudge, -nudge], |it| [it.usual_move.max(0.0), it.usual_move.min(0.0)])
+}
+
+fn at_rest(rest: Rest, data: &Cleaned, treatment: usize) -> Notice {
+    let name = &data.series().names()[treatment];
+    let message = format!(
+        "`{name}` moves in only {}% of the rows, so its slope was taken over its usual move of {}",
+        rounded((1e3 * rest.moving).ceil() / 10.0),
+        rounded(rest.usual_move)
+    );
+    Notice::new(NoticeKind::Assumption, [name], message)
 }
 
 /// A notice if the treatment has only a few values, and the worlds leave them.
@@ -129,13 +147,27 @@ fn number(value: &Value, data: &Cleaned, treatment: usize) -> Result<f64> {
     }
 }
 
-/// A notice if the change takes over a twentieth of the values out of the range that was seen.
-fn beyond_range(change: Change, data: &Cleaned, treatment: usize) -> Option<Notice> {
-    let values = || data.column(treatment).iter().copied().filter(|value| value.is_finite());
-    let (low, high) =
-        values().fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
-    let beyond = values().filter(|&value| !(low..=high).contains(&change.apply(value))).count();
-    (20 * beyond > values().count()).then(|| {
+/// A notice if a world takes over a twentieth of the values out of the range that was seen.
+fn beyond_range(worlds: [Change; 2], data: &Cleaned, treatment: usize) -> Option<Notice> {
+    let values = [(data.column(treatment), data.column(treatment))];
+    let [count, high, negated_low] = totals::<1, 3>(
+        values,
+        #[inline(always)]
+        |value, _| if finite(value) { [1.0, value, -value] } else { [0.0, f64::MIN, f64::MIN] },
+    );
+    let low = -negated_low;
+    let beyond = |change: Change| {
+        let [offset, gain] = change.line();
+        totals::<1, 1>(
+            values,
+            #[inline(always)]
+            |value, _| {
+                let acted = offset + gain * value;
+                [one_if(finite(value) & ((acted < low) | (acted > high)))]
+            },
+        )[0]
+    };
+    worlds.into_iter().any(|change| 20.0 * beyond(change) > count).then(|| {
         let name = &data.series().names()[treatment];
         let message = format!(
             "the action takes `{name}` beyond the range seen, {} to {}, where its effect is a guess",

@@ -4,6 +4,7 @@
 
 mod changes;
 mod data;
+mod rest;
 mod timing;
 
 use std::ops::Range;
@@ -14,12 +15,14 @@ pub use changes::Changes;
 pub use data::Cleaned;
 
 use super::graph::Wiring;
-use super::{CausalGraph, Change, Node, WhatIf};
+use super::regression::Signals;
+use super::{CausalGraph, Node, WhatIf, same_step};
 
 pub struct Question<'a> {
     pub settings: &'a WhatIf,
     pub wiring: Wiring,
     pub data: Cleaned,
+    pub signals: Signals,
     pub in_time: bool,
     pub treatment: usize,
     pub outcome: usize,
@@ -54,10 +57,11 @@ impl<'a> Question<'a> {
         notices.extend(graph.notices.iter().filter(of_search).cloned());
         changes::check_outcome(&data, outcome)?;
         let changes = Changes::new(settings, &data, treatment, &mut notices)?;
-        Ok(Self {
+        let question = Self {
             settings,
             wiring,
             data,
+            signals: Signals::new(graph.names.len()),
             in_time: D::IN_TIME,
             treatment,
             outcome,
@@ -66,7 +70,25 @@ impl<'a> Question<'a> {
             horizon,
             delay,
             notices,
-        })
+        };
+        question.with_links_in_step(run)
+    }
+
+    /// Adds the treatment's links within one step that the data show and the graph lacks.
+    fn with_links_in_step(mut self, run: &Run) -> Result<Self> {
+        let partners = same_step::partners(&self, run)?;
+        if partners.is_empty() {
+            return Ok(self);
+        }
+        self.notices.push(same_step::notice(&self, &partners));
+        self.wiring.open_links(self.treatment, &partners)?;
+        let delay = self.wiring.delays_to(self.outcome)[self.treatment];
+        // A path that the graph shows says better when to read the outcome than one that may be.
+        if std::mem::replace(&mut self.delay, delay).is_none() {
+            (self.hold, self.horizon) =
+                timing::steps(self.settings, true, self.data.series(), delay, &mut self.notices)?;
+        }
+        Ok(self)
     }
 
     pub fn log(&self) -> &TimeSeries {
@@ -87,11 +109,6 @@ impl<'a> Question<'a> {
         (0..self.hold).map(move |step| Lagged::new(variable, horizon - step))
     }
 
-    /// What `change` would make of the treatment in each row.
-    pub fn acted_values(&self, change: Change) -> Vec<f64> {
-        self.data.column(self.treatment).iter().map(|&value| change.apply(value)).collect()
-    }
-
     pub fn outcome_node(&self) -> Lagged {
         Lagged::new(self.outcome, 0)
     }
@@ -103,16 +120,21 @@ impl<'a> Question<'a> {
 
     /// The rows from `depth` on: 1 for each that has all `nodes` within its episode, and else 0.
     pub fn complete_rows(&self, nodes: &[Lagged], depth: usize) -> Vec<f64> {
-        let (log, columns) = (self.log(), self.log().columns().collect::<Vec<_>>());
+        let log = self.log();
         let mut mask = vec![0.0; log.rows().saturating_sub(depth)];
         for Range { start, end } in log.episodes().filter(|rows| rows.len() > depth) {
             mask[start..end - depth].fill(1.0);
         }
-        for node in nodes.iter().filter(|node| self.data.scale(node.variable).has_gaps()) {
-            let values = columns[node.variable].iter().skip(depth - node.lag);
+        nodes.iter().for_each(|&node| self.clear_gaps(&mut mask, node, depth));
+        mask
+    }
+
+    /// Puts 0 in a `mask` of the rows from `depth` on, wherever `node` is missing.
+    pub fn clear_gaps(&self, mask: &mut [f64], node: Lagged, depth: usize) {
+        if self.data.scale(node.variable).has_gaps() {
+            let values = self.data.column(node.variable).iter().skip(depth - node.lag);
             mask.iter_mut().zip(values).for_each(|(kept, v)| *kept *= f64::from(v.is_finite()));
         }
-        mask
     }
 
     pub fn check_rows(&self, found: usize, needed: usize) -> Result<()> {

@@ -58,7 +58,7 @@ impl Layout {
         let lagged = |values: &'a [f64], lag: usize| &values[rows.start - lag..rows.end - lag];
         let mut places = waves.chunks_mut(STRIDE);
         for highest in &self.waves {
-            let squeezed = lagged(&sample.signals[highest.signal].squeezed, highest.lag);
+            let squeezed = lagged(sample.signals[highest.signal].squeezed(), highest.lag);
             chebyshev(squeezed, places.by_ref().take(highest.wave));
         }
         let (waves, mut places): (&'a [f64], _) = (waves, products.chunks_mut(STRIDE));

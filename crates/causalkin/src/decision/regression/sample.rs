@@ -3,16 +3,16 @@
 //! Nothing is gathered. A node is a slice of its variable's signal, and a row that cannot be used
 //! has weight 0. So a longer history costs no memory.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use causalkin_core::{Lagged, Result};
 
-use super::signal::{Reading, Signal, Standard, carry_forward};
+use super::signal::{Reading, Signal, Standard};
 use super::term::Factor;
 use crate::decision::question::Question;
-
-const MOST_LEVELS: usize = 100;
 
 pub struct Sample {
     /// The row of the data at which the outcome is first read.
@@ -21,47 +21,48 @@ pub struct Sample {
     pub mask: Vec<f64>,
     /// The number of rows used.
     pub count: usize,
-    pub signals: Vec<Signal>,
+    pub signals: Vec<Arc<Signal>>,
     by_variable: BTreeMap<usize, Range<usize>>,
     /// How each signal of a variable was made.
     pub recipes: Vec<(Reading, Standard)>,
 }
 
 impl Sample {
-    /// The rows that hold the outcome and all that is `needed`. Gaps in what is only `helpful` cost
-    /// no row.
+    /// The rows that hold all that is `needed`. Gaps in what is only `helpful` cost no row.
     pub fn new(question: &Question, needed: &[Lagged], helpful: &[Lagged]) -> Result<Self> {
         let nodes = || needed.iter().chain(helpful);
         let first = nodes().map(|node| node.lag).max().unwrap_or(0);
-        let mask = question.complete_rows(&[needed, &[question.outcome_node()]].concat(), first);
-        let count = mask.iter().filter(|&&weight| weight > 0.0).count();
+        let mask = question.complete_rows(needed, first);
+        let count = used_rows(&mask);
         let (signals, by_variable, recipes) = Default::default();
         let mut sample = Self { first, mask, count, signals, by_variable, recipes };
         nodes().try_for_each(|node| sample.read(question, node.variable))?;
         Ok(sample)
     }
 
+    /// Reads the outcome too, and leaves out the rows that lack it.
+    pub fn with_outcome(mut self, question: &Question) -> Result<Self> {
+        self.read(question, question.outcome)?;
+        question.clear_gaps(&mut self.mask, question.outcome_node(), self.first);
+        Ok(Self { count: used_rows(&self.mask), ..self })
+    }
+
+    /// Leaves out all but these rows of the data.
+    pub fn keep_rows(&mut self, rows: Range<usize>) {
+        self.mask.truncate(rows.end.saturating_sub(self.first));
+        let dropped = rows.start.saturating_sub(self.first).min(self.mask.len());
+        self.first += self.mask.drain(..dropped).len();
+        self.count = used_rows(&self.mask);
+    }
+
     fn read(&mut self, question: &Question, variable: usize) -> Result<()> {
         if self.by_variable.contains_key(&variable) {
             return Ok(());
         }
-        let (data, start) = (&question.data, self.signals.len());
-        let readings = Reading::all(data, variable);
-        if readings.len() >= MOST_LEVELS {
-            let problem = format!("has over {MOST_LEVELS} categories; merge some, or leave it out");
-            return Err(data.invalid(variable, problem));
-        }
-        for reading in readings {
-            let mut values = reading.of(data.column(variable));
-            if question.in_time && data.scale(variable).has_gaps() {
-                carry_forward(&mut values);
-            }
-            let standard = Standard::of(&values);
-            let straight = question.changes.straight && variable == question.treatment;
-            let bends =
-                !(question.settings.linear || straight || matches!(reading, Reading::Is(_)));
-            self.signals.push(Signal::new(values, standard, bends));
-            self.recipes.push((reading, standard));
+        let start = self.signals.len();
+        for (recipe, signal) in question.signals.of(question, variable)? {
+            self.signals.push(Arc::clone(signal));
+            self.recipes.push(*recipe);
         }
         self.by_variable.insert(variable, start..self.signals.len());
         Ok(())
@@ -69,12 +70,17 @@ impl Sample {
 
     /// Adds a signal that is no variable's, and returns its index.
     pub fn add(&mut self, signal: Signal) -> usize {
-        self.signals.push(signal);
+        self.signals.push(signal.into());
         self.signals.len() - 1
     }
 
     pub fn signals_of(&self, variable: usize) -> Range<usize> {
         self.by_variable.get(&variable).cloned().unwrap_or_default()
+    }
+
+    /// The size of a standard unit of the first signal of `variable`.
+    pub fn unit_of(&self, variable: usize) -> f64 {
+        self.recipes[self.signals_of(variable).start].1.unit()
     }
 
     /// The signals of `nodes`, each as it is.
@@ -99,9 +105,25 @@ impl Sample {
         (values, standard)
     }
 
+    /// Each signal of `variable` as a target.
+    pub fn now(&self, variable: usize) -> Vec<Cow<'_, [f64]>> {
+        let of = |signal: usize| {
+            let mut values = Cow::from(&self.signals[signal].values[self.rows()]);
+            if self.count < self.mask.len() {
+                self.clear_unused(values.to_mut());
+            }
+            values
+        };
+        self.signals_of(variable).map(of).collect()
+    }
+
     pub fn clear_unused(&self, values: &mut [f64]) {
         if self.count < self.mask.len() {
             values.iter_mut().zip(&self.mask).for_each(|(value, weight)| *value *= weight);
         }
     }
+}
+
+fn used_rows(mask: &[f64]) -> usize {
+    mask.iter().filter(|&&weight| weight > 0.0).count()
 }

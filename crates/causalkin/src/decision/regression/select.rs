@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use causalkin_core::numerics::dot;
-use causalkin_core::{Result, Run};
+use causalkin_core::{Lagged, Result, Run};
 
 use super::basis::{Addition, Basis, Pool};
 use super::sample::Sample;
@@ -22,7 +22,7 @@ const EXTENDED_TERMS: usize = 12;
 const FIRST_WAVES: usize = 5;
 const HIGHEST_WAVE: usize = 16;
 /// A regression gets one curve or product for this many rows, up to `MOST_TERMS`.
-const ROWS_PER_TERM: usize = 15;
+pub const ROWS_PER_TERM: usize = 15;
 const MOST_TERMS: usize = 100;
 /// The square of a weight's t-value that chance exceeds about once in a hundred.
 const CLEAR: f64 = 6.6;
@@ -38,6 +38,30 @@ pub struct Regression {
 }
 
 impl Regression {
+    /// The weights on `basis` alone, with no residuals yet.
+    pub fn on(basis: Basis, sample: &Sample, targets: &[&[f64]], run: &Run) -> Result<Self> {
+        let (bent, weights, residuals) = Default::default();
+        let mut fit = Self { basis, bent, weights, residuals };
+        fit.weigh(sample, targets, run)?;
+        Ok(fit)
+    }
+
+    /// Renews the weights and the residuals.
+    pub fn solve(&mut self, sample: &Sample, targets: &[&[f64]], run: &Run) -> Result<()> {
+        self.weigh(sample, targets, run)?;
+        self.residuals.resize(targets.len(), Vec::new());
+        self.residuals.iter_mut().zip(targets).for_each(|(own, target)| (*target).clone_into(own));
+        let negated = |weights: &Vec<f64>| Vec::from_iter(weights.iter().map(|weight| -weight));
+        let negated: Vec<_> = self.weights.iter().map(negated).collect();
+        sample.add_fitted(&self.basis.terms, &negated, &mut self.residuals, run)
+    }
+
+    fn weigh(&mut self, sample: &Sample, targets: &[&[f64]], run: &Run) -> Result<()> {
+        let products = sample.overlaps(&self.basis.terms, targets, run)?;
+        self.weights = products.into_iter().map(|products| self.basis.solve(products)).collect();
+        Ok(())
+    }
+
     /// Whether `line` is part of a chosen term, or has a clear weight of its own for some target.
     pub fn responds_to(&self, line: Factor, rows: usize) -> bool {
         if self.bent.iter().flat_map(|it| it.term.factors()).any(|factor| factor.bent(0) == line) {
@@ -49,6 +73,22 @@ impl Regression {
         targets.any(|(weights, errors)| {
             dot(weights, &own).powi(2) > CLEAR * variance * dot(errors, errors)
         })
+    }
+}
+
+impl Sample {
+    /// Fits `targets` on the nodes `causes`, with curves and products if `curved`.
+    pub fn regress(
+        &self,
+        targets: &[impl AsRef<[f64]>],
+        causes: &[Lagged],
+        curved: bool,
+        run: &Run,
+    ) -> Result<Regression> {
+        let lines = self.lines(causes.iter().copied());
+        let basis = Basis::of_lines(self, lines.iter().copied(), run)?;
+        let inputs = if curved { &lines[..] } else { &[] };
+        Search { sample: self, inputs, memory: 1, run }.fit(basis, &slices(targets))
     }
 }
 
@@ -67,12 +107,12 @@ impl Search<'_> {
     pub fn fit(&self, basis: Basis, targets: &[&[f64]]) -> Result<Regression> {
         let (bent, weights, residuals) = Default::default();
         let mut fit = Regression { basis, bent, weights, residuals };
-        self.solve(&mut fit, targets)?;
+        fit.solve(self.sample, targets, self.run)?;
         for _ in 0..ROUNDS {
             if !self.add_terms(&mut fit)? {
                 break;
             }
-            self.solve(&mut fit, targets)?;
+            fit.solve(self.sample, targets, self.run)?;
         }
         Ok(fit)
     }
@@ -85,26 +125,11 @@ impl Search<'_> {
             return Ok(());
         }
         fit.bent.extend(fit.basis.extend(self.sample, &new, self.run)?);
-        self.weigh(fit, targets)
+        fit.weigh(self.sample, targets, self.run)
     }
 
     fn room(&self) -> usize {
         (self.sample.count / ROWS_PER_TERM).min(MOST_TERMS)
-    }
-
-    fn weigh(&self, fit: &mut Regression, targets: &[&[f64]]) -> Result<()> {
-        let products = self.sample.overlaps(&fit.basis.terms, targets, self.run)?;
-        fit.weights = products.into_iter().map(|products| fit.basis.solve(products)).collect();
-        Ok(())
-    }
-
-    fn solve(&self, fit: &mut Regression, targets: &[&[f64]]) -> Result<()> {
-        self.weigh(fit, targets)?;
-        fit.residuals = self.sample.fitted(&fit.basis.terms, &slices(&fit.weights), self.run)?;
-        for (residuals, target) in fit.residuals.iter_mut().zip(targets) {
-            residuals.iter_mut().zip(*target).for_each(|(fitted, value)| *fitted = value - *fitted);
-        }
-        Ok(())
     }
 
     /// One round. Returns whether it added a term.
@@ -146,7 +171,7 @@ impl Search<'_> {
     }
 
     fn candidates(&self, bent: &[Addition]) -> Vec<Term> {
-        let bends = |line: &&Factor| self.sample.signals[line.signal].bends();
+        let bends = |line: &&Factor| self.sample.signals[line.signal].bends;
         let first = |count: usize| &self.inputs[..count.min(self.inputs.len())];
         let (multiplied, mut terms) = (first(MULTIPLIED_INPUTS), BTreeSet::new());
         for &line in first(CURVED_INPUTS).iter().filter(bends) {
@@ -173,6 +198,6 @@ impl Search<'_> {
     }
 }
 
-pub fn slices(vectors: &[Vec<f64>]) -> Vec<&[f64]> {
-    vectors.iter().map(Vec::as_slice).collect()
+pub fn slices(vectors: &[impl AsRef<[f64]>]) -> Vec<&[f64]> {
+    vectors.iter().map(AsRef::as_ref).collect()
 }

@@ -1,6 +1,7 @@
 //! The numbers that a regression reads from a column.
 
 use std::f64::consts::TAU;
+use std::sync::OnceLock;
 
 use causalkin_core::numerics::{Scale, dot, finite, vectorised};
 
@@ -29,14 +30,18 @@ impl Reading {
     }
 
     pub fn of(self, values: &[f64]) -> Vec<f64> {
-        let each = |read: &dyn Fn(f64) -> f64| {
-            values.iter().map(|&value| if finite(value) { read(value) } else { value }).collect()
-        };
         match self {
             Self::Amount => values.to_vec(),
-            Self::Is(level) => each(&|value| f64::from(value == level)),
-            Self::Sine(period) => each(&|value| (value * TAU / period).sin()),
-            Self::Cosine(period) => each(&|value| (value * TAU / period).cos()),
+            _ => values.iter().map(|&value| self.at(value)).collect(),
+        }
+    }
+
+    pub fn at(self, value: f64) -> f64 {
+        match self {
+            Self::Is(level) if finite(value) => f64::from(value == level),
+            Self::Sine(period) => (value * TAU / period).sin(),
+            Self::Cosine(period) => (value * TAU / period).cos(),
+            _ => value,
         }
     }
 }
@@ -66,10 +71,15 @@ impl Standard {
     }
 
     /// A missing value becomes 0.
+    #[inline(always)]
+    pub fn at(self, value: f64) -> f64 {
+        self.scale.apply(value) * self.factor
+    }
+
     pub fn apply(self, values: &mut [f64]) {
         vectorised(
             #[inline(always)]
-            || values.iter_mut().for_each(|value| *value = self.scale.apply(*value) * self.factor),
+            || values.iter_mut().for_each(|value| *value = self.at(*value)),
         );
     }
 }
@@ -77,32 +87,39 @@ impl Standard {
 /// A standardised column, with a value in every row.
 pub struct Signal {
     pub values: Vec<f64>,
-    /// The values squeezed smoothly into (−1, 1), where curves are polynomials. Empty if a line
-    /// says all.
-    pub squeezed: Vec<f64>,
+    /// Whether it may have curves, or else a line says all.
+    pub bends: bool,
+    /// The share of the rows that hold its variance.
+    moving: f64,
+    squeezed: OnceLock<Vec<f64>>,
 }
 
 impl Signal {
     pub fn new(mut values: Vec<f64>, standard: Standard, bends: bool) -> Self {
         standard.apply(&mut values);
-        let mut squeezed = if bends { values.clone() } else { Vec::new() };
-        vectorised(
-            #[inline(always)]
-            || squeezed.iter_mut().for_each(|z| *z /= (*z * *z + SPREAD * SPREAD).sqrt()),
-        );
-        Self { values, squeezed }
+        Self { values, bends, moving: 1.0, squeezed: OnceLock::new() }
     }
 
-    pub fn bends(&self) -> bool {
-        !self.squeezed.is_empty()
+    /// For a signal that rests but for this share of the rows.
+    pub fn moving_in(self, moving: f64) -> Self {
+        Self { moving, ..self }
     }
-}
 
-/// Fills each gap with the last value before it, which the action cannot have affected either.
-pub fn carry_forward(values: &mut [f64]) {
-    for row in 1..values.len() {
-        if !finite(values[row]) {
-            values[row] = values[row - 1];
-        }
+    /// Other `values` of the same signal, which get the same curves.
+    pub fn with_values(&self, values: Vec<f64>, standard: Standard) -> Self {
+        Self::new(values, standard, self.bends).moving_in(self.moving)
+    }
+
+    /// The values squeezed smoothly into (−1, 1), where curves are polynomials. The detail follows
+    /// the deviation of the rows that move.
+    pub fn squeezed(&self) -> &[f64] {
+        self.squeezed.get_or_init(|| {
+            let (mut values, width) = (self.values.clone(), SPREAD * SPREAD / self.moving);
+            vectorised(
+                #[inline(always)]
+                || values.iter_mut().for_each(|z| *z /= (*z * *z + width).sqrt()),
+            );
+            values
+        })
     }
 }

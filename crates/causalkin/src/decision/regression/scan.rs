@@ -1,6 +1,7 @@
 //! Passes over the rows. Terms are evaluated on blocks that fit the cache, and never stored.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use causalkin_core::numerics::{Tile, add_gram, add_products, dot, vectorised};
 use causalkin_core::{Result, Run};
@@ -64,32 +65,61 @@ impl Sample {
         })
     }
 
-    /// For each list of `weights`, the weighted sum of the terms in each row that is used.
-    pub fn fitted(&self, terms: &[Term], weights: &[&[f64]], run: &Run) -> Result<Vec<Vec<f64>>> {
-        let mut sums = self.weighted(terms, weights, self.rows(), run)?;
-        sums.iter_mut().for_each(|sums| self.clear_unused(sums));
-        Ok(sums)
+    /// The values of each term, with 0 in the rows that are not used.
+    pub fn columns(&self, terms: &[Term], run: &Run) -> Result<Vec<Vec<f64>>> {
+        let mut columns = vec![vec![0.0; self.mask.len()]; terms.len()];
+        self.update(terms, self.rows(), &mut columns, run, |outs, _, columns| {
+            outs.iter_mut().zip(columns).for_each(|(out, column)| out.copy_from_slice(column));
+        })?;
+        columns.iter_mut().for_each(|column| self.clear_unused(column));
+        Ok(columns)
     }
 
-    /// As [`Self::fitted`], in all of the given rows of the data.
-    pub fn weighted(
+    /// Adds to each of `sums` the terms with one list of `weights`, in each row that is used.
+    pub fn add_fitted(
         &self,
         terms: &[Term],
-        weights: &[&[f64]],
-        rows: Range<usize>,
+        weights: &[impl AsRef<[f64]> + Sync],
+        sums: &mut [Vec<f64>],
         run: &Run,
-    ) -> Result<Vec<Vec<f64>>> {
-        let start = || vec![Vec::new(); weights.len()];
-        let parts = self.scan(terms, rows, terms.len(), run, start, |sums, rows, columns| {
+    ) -> Result<()> {
+        self.add_in(self.rows(), terms, weights, sums, run)?;
+        sums.iter_mut().for_each(|sums| self.clear_unused(sums));
+        Ok(())
+    }
+
+    /// As [`Self::add_fitted`], in all of the given `rows` of the data.
+    pub fn add_in(
+        &self,
+        rows: Range<usize>,
+        terms: &[Term],
+        weights: &[impl AsRef<[f64]> + Sync],
+        sums: &mut [Vec<f64>],
+        run: &Run,
+    ) -> Result<()> {
+        self.update(terms, rows, sums, run, |sums, _, columns| {
             for (sums, weights) in sums.iter_mut().zip(weights) {
-                let done = sums.len();
-                sums.resize(done + rows.len(), 0.0);
-                add_weighted(columns, weights, &mut sums[done..]);
+                add_weighted(columns, weights.as_ref(), sums);
             }
+        })
+    }
+
+    /// Lets `visit` change `vectors`, which cover `rows`, block by block. Working in place saves
+    /// more than its copies: a fresh vector of a long log costs as much as a pass over it.
+    pub fn update(
+        &self,
+        terms: &[Term],
+        rows: Range<usize>,
+        vectors: &mut [Vec<f64>],
+        run: &Run,
+        visit: impl Fn(&mut [&mut [f64]], Range<usize>, &[&[f64]]) + Sync,
+    ) -> Result<()> {
+        let mut rests: Vec<_> = vectors.iter_mut().map(Vec::as_mut_slice).collect();
+        let start = |length| take_fronts(&mut rests, length);
+        self.scan(terms, rows, terms.len(), run, start, |rests, rows, columns| {
+            visit(&mut take_fronts(rests, rows.len()), rows, columns);
         })?;
-        let joined =
-            |at: usize| parts.iter().map(|part| &part[at][..]).collect::<Vec<_>>().concat();
-        Ok((0..weights.len()).map(joined).collect())
+        Ok(())
     }
 
     /// `count` sums, to which `add` adds each block. Its rows count from [`Self::first`].
@@ -100,7 +130,7 @@ impl Sample {
         run: &Run,
         add: impl Fn(&mut [f64], Range<usize>, &[&[f64]]) + Sync,
     ) -> Result<Vec<f64>> {
-        let start = || vec![0.0; count];
+        let start = |_| vec![0.0; count];
         let parts = self.scan(terms, self.rows(), count, run, start, |sums, rows, columns| {
             add(sums, rows.start - self.first..rows.end - self.first, columns);
         })?;
@@ -108,36 +138,50 @@ impl Sample {
             total.iter_mut().zip(part).for_each(|(total, sum)| *total += sum);
             total
         });
-        Ok(total.unwrap_or_else(start))
+        Ok(total.unwrap_or_else(|| start(0)))
     }
 
     /// Shows `visit` the terms' columns on each block of `rows`, and returns each part's state.
+    /// `start` makes those in order, from the number of their rows.
     fn scan<T: Send>(
         &self,
         terms: &[Term],
         rows: Range<usize>,
         cost_of_row: usize,
         run: &Run,
-        start: impl Fn() -> T + Sync,
+        mut start: impl FnMut(usize) -> T,
         visit: impl Fn(&mut T, Range<usize>, &[&[f64]]) + Sync,
     ) -> Result<Vec<T>> {
         let parts = (MOST_SUMS / cost_of_row.max(1)).clamp(1, PARTS);
         let (layout, size) = (Layout::of(terms), rows.len().div_ceil(parts).max(PART_ROWS));
-        let cost = rows.len().saturating_mul(cost_of_row);
-        run.map(None, rows.len().div_ceil(size), cost, |part| {
-            let (mut state, first) = (start(), rows.start + part * size);
-            let (end, mut scratch) = (rows.end.min(first + size), layout.scratch());
-            for block in (first..end).step_by(Tile::ROWS) {
+        let parts = pieces(rows.clone(), size).map(|part| Mutex::new((start(part.len()), part)));
+        let parts: Vec<_> = parts.collect();
+        run.map(None, parts.len(), rows.len().saturating_mul(cost_of_row), |index| {
+            let (state, part) = &mut *parts[index].lock().unwrap_or_else(PoisonError::into_inner);
+            let mut scratch = layout.scratch();
+            for block in pieces(part.clone(), Tile::ROWS) {
                 run.check()?;
-                let block = block..end.min(block + Tile::ROWS);
-                visit(&mut state, block.clone(), &layout.columns(self, &block, &mut scratch));
+                visit(state, block.clone(), &layout.columns(self, &block, &mut scratch));
             }
-            Ok(state)
-        })
+            Ok(())
+        })?;
+        let state =
+            |part: Mutex<(T, _)>| part.into_inner().unwrap_or_else(PoisonError::into_inner).0;
+        Ok(parts.into_iter().map(state).collect())
     }
 }
 
-fn add_weighted(columns: &[&[f64]], weights: &[f64], sums: &mut [f64]) {
+fn pieces(rows: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    rows.clone().step_by(size).map(move |first| first..rows.end.min(first + size))
+}
+
+/// Cuts the first `length` values off each of `rests`.
+fn take_fronts<'a>(rests: &mut [&'a mut [f64]], length: usize) -> Vec<&'a mut [f64]> {
+    rests.iter_mut().map(|rest| rest.split_off_mut(..length).unwrap_or_default()).collect()
+}
+
+/// Adds each of `columns` to `sums`, times its weight.
+pub fn add_weighted(columns: &[&[f64]], weights: &[f64], sums: &mut [f64]) {
     vectorised(
         #[inline(always)]
         || {
