@@ -11,10 +11,14 @@ use super::design::Design;
 use super::equation::FIXED;
 use crate::tables::stopping::in_time;
 
-/// Gaussian components never settle, and nothing is gained by turning them further.
+/// Gaussian components settle slowly, and nothing is gained by turning them further.
 const MAX_ROUNDS: usize = 200;
 /// The rounds end when every component's cosine with its last value is this close to 1.
-const SETTLED: f64 = 1e-7;
+const SETTLED: f64 = 1e-5;
+/// A turn that takes back this share of the one before shows that the steps overshoot.
+const TAKEN_BACK: f64 = 0.3;
+/// What each overshoot adds to every component's curvature, as a share of their mean.
+const DAMPING: f64 = 0.1;
 /// The rows are shared out in at most this many parts.
 const PARTS: usize = 8;
 
@@ -34,19 +38,50 @@ impl Unmixing {
             data.col_as_slice_mut(node).copy_from_slice(&design.residuals(node, []));
         }
         let mut weights = inverse_root(&Mat::from_fn(size, size, |a, b| design.correlation(a, b)))?;
+        let mut turner = Turner { last: Mat::identity(size, size), damping: 0.0 };
         for _ in 0..MAX_ROUNDS {
             let Some(step) = in_time(newton_step(data.as_ref(), weights.as_ref(), run))? else {
                 return Ok(Self { weights, finished: false });
             };
-            let squares = product(step.transpose(), step.as_ref());
-            let turn = product(step.as_ref(), inverse_root(&squares)?.as_ref());
+            let turn = turner.turn(&step)?;
             weights = product(weights.as_ref(), turn.as_ref());
-            if (0..size).all(|at| turn[(at, at)].abs() > 1.0 - SETTLED) {
+            if (0..size).all(|at| turn[(at, at)] > 1.0 - SETTLED) {
                 break;
             }
         }
         Ok(Self { weights, finished: true })
     }
+}
+
+/// Newton's step takes the components for independent. Where they cannot be, as under curved links,
+/// it overshoots and would swing for ever.
+struct Turner {
+    last: Mat<f64>,
+    damping: f64,
+}
+
+impl Turner {
+    /// The rotation nearest to the damped `step`.
+    fn turn(&mut self, step: &Mat<f64>) -> Result<&Mat<f64>> {
+        let size = step.nrows();
+        let curvature = (0..size).map(|at| step[(at, at)].abs()).sum::<f64>() / size as f64;
+        let mut step = Mat::from_fn(size, size, |a, b| step[(a, b)] * step[(b, b)].signum());
+        (0..size).for_each(|at| step[(at, at)] += self.damping * curvature);
+        let squares = product(step.transpose(), step.as_ref());
+        let turn = product(step.as_ref(), inverse_root(&squares)?.as_ref());
+        if -overlap(&turn, &self.last) > TAKEN_BACK * overlap(&self.last, &self.last) {
+            self.damping += DAMPING;
+        }
+        self.last = turn;
+        Ok(&self.last)
+    }
+}
+
+/// The sum of the products of two rotations' angles, over all pairs of components.
+fn overlap(first: &Mat<f64>, second: &Mat<f64>) -> f64 {
+    let angle = |turn: &Mat<f64>, (a, b): (usize, usize)| turn[(a, b)] - turn[(b, a)];
+    let pairs = (0..first.nrows()).flat_map(|a| (0..a).map(move |b| (a, b)));
+    pairs.map(|pair| angle(first, pair) * angle(second, pair)).sum()
 }
 
 /// The mean of `yᵀ·tanh(y)`, less the mean slope of tanh on the diagonal, for the components `y`.
