@@ -1,187 +1,162 @@
-//! The estimate on a cell of rows, for many shuffles of `y` at once.
-//!
-//! Ranks within a cell fit 16 bits, so a row's distances to all others take a few dozen vector
-//! instructions. With neighbourhoods that hold a good share of the rows, no tree is quicker.
+//! A cell of rows, and the shuffles of `y` within it.
+
+use std::ops::Range;
 
 use causalkin_core::Random;
 use causalkin_core::numerics::vectorised;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::batch::Batch;
+use super::lanes::Lanes;
+use super::space::{Near, Ranks, Space, least_radius};
+
 /// The most rows in a cell.
 pub(super) const CELL_ROWS: usize = 2_048;
-/// Ranks in one block of vector instructions.
-const LANES: usize = 64;
-/// Fills the last block, further from every rank than any rank is.
-const FAR: i16 = 2 * CELL_ROWS as i16;
-
-type Block = [i16; LANES];
-type Column = Vec<Block>;
 
 pub(super) struct Cell {
-    rows: usize,
-    k: usize,
-    x: Vec<Column>,
-    y: Vec<Column>,
-    z: Vec<Column>,
-    /// For each row in turn, the rows nearest in `z`. Empty if any row may take any other's `y`.
+    pub k: usize,
+    space: Space,
+    y: Vec<Ranks>,
+    /// For each place in turn, the rows nearest in `z`. Empty if any row may take any other's `y`.
     donors: Vec<u16>,
 }
 
 impl Cell {
     /// The cell of `rows`, from columns of ranks that have no ties.
-    pub fn new([x, y, z]: [&[Vec<u32>]; 3], rows: &[usize], k: usize, donors: usize) -> Self {
-        let [x, y, z] =
-            [x, y, z].map(|set| set.iter().map(|ranks| reranked(ranks, rows)).collect());
-        let mut cell = Self { rows: rows.len(), k, x, y, z, donors: Vec::new() };
-        if donors < cell.rows && !cell.z.is_empty() {
-            cell.donors = cell.nearest_in_z(donors);
+    pub fn new(ranks: [&[Vec<u32>]; 3], rows: &[usize], k: usize, donors: usize) -> Self {
+        let [x, y, z]: [Vec<_>; 3] =
+            ranks.map(|set| set.iter().map(|ranks| reranked(ranks, rows)).collect());
+        let space = Space::new(&x, &z);
+        let is_local = donors < rows.len() && space.has_conditions();
+        let donors = if is_local { nearest_in_z(&space, donors) } else { Vec::new() };
+        Self { k, space, y, donors }
+    }
+
+    /// The sum of the rows' terms of the estimate, for `versions` of `y` that fit the lanes.
+    /// Version 0 is `y` itself, and any other a new shuffle.
+    pub fn sums(&self, versions: Range<usize>, psi: &[f64], random: &mut Random) -> Vec<f64> {
+        let places = || self.space.places.iter().map(|&place| place as usize);
+        let mut y = vec![vec![Lanes::all(0); self.space.rows()]; self.y.len()];
+        for (lanes, ranks) in y.iter_mut().zip(&self.y) {
+            places().zip(ranks).for_each(|(place, &rank)| lanes[place] = Lanes::all(rank));
         }
-        cell
-    }
-
-    /// The sum of the rows' terms of the estimate.
-    pub fn observed(&self, psi: &[f64]) -> f64 {
-        self.sums(std::slice::from_ref(&self.y), psi)[0]
-    }
-
-    /// As [`Self::observed`], for each of `count` shuffles of `y`.
-    pub fn surrogates(&self, count: usize, psi: &[f64], random: &mut Random) -> Vec<f64> {
-        let shuffled = |_| {
+        for (lane, _) in versions.clone().enumerate().filter(|&(_, version)| version > 0) {
             let sources = self.shuffle(random);
-            let taken =
-                |y: &Column| blocks(sources.iter().map(|&row| y.as_flattened()[row as usize]));
-            self.y.iter().map(taken).collect()
-        };
-        self.sums(&(0..count).map(shuffled).collect::<Vec<_>>(), psi)
+            for (lanes, ranks) in y.iter_mut().zip(&self.y) {
+                let taken = sources.iter().map(|&source| ranks[usize::from(source)]);
+                places().zip(taken).for_each(|(place, rank)| lanes[place].0[lane] = rank);
+            }
+        }
+        Batch { space: &self.space, y: &y, k: self.k }.sums(psi)[..versions.len()].to_vec()
     }
 
     /// For each row, the row whose `y` it takes: a near one, and if possible one not yet taken.
     fn shuffle(&self, random: &mut Random) -> Vec<u16> {
-        let mut order: Vec<u16> = (0..self.rows as u16).collect();
+        let rows = self.space.rows();
+        let mut order: Vec<u16> = (0..rows as u16).collect();
         order.shuffle(random);
         if self.donors.is_empty() {
             return order;
         }
-        let count = self.donors.len() / self.rows;
-        let (mut sources, mut taken, mut free) =
-            (order.clone(), vec![false; self.rows], Vec::new());
+        let count = self.donors.len() / rows;
+        let (mut sources, mut taken, mut free) = (order.clone(), vec![false; rows], vec![0; count]);
         for row in order.into_iter().map(usize::from) {
-            let near = &self.donors[row * count..][..count];
-            free.clear();
-            free.extend(near.iter().filter(|&&donor| !taken[donor as usize]));
-            let choices = if free.is_empty() { near } else { &free };
+            let (near, mut found) =
+                (&self.donors[self.space.places[row] as usize * count..][..count], 0);
+            for &donor in near {
+                free[found] = donor;
+                found += usize::from(!taken[usize::from(donor)]);
+            }
+            let choices = std::hint::select_unpredictable(found == 0, near, &free[..found]);
             sources[row] = choices[random.random_range(0..choices.len())];
-            taken[sources[row] as usize] = true;
+            taken[usize::from(sources[row])] = true;
         }
         sources
     }
-
-    fn nearest_in_z(&self, count: usize) -> Vec<u16> {
-        let origin = self.origin();
-        let (mut distances, mut near) = (origin.clone(), Vec::new());
-        let mut donors = Vec::with_capacity(self.rows * count);
-        vectorised(
-            #[inline(always)]
-            || {
-                for row in 0..self.rows {
-                    widen(&origin, &self.z, row, &mut distances);
-                    let radius = self.kth_smallest(&distances, count);
-                    near.clear();
-                    for (block, first) in distances.iter().zip((0_u16..).step_by(LANES)) {
-                        if block.iter().fold(FAR, |least, &next| least.min(next)) <= radius {
-                            let rows = block.iter().copied().zip(first..);
-                            near.extend(rows.filter(|&(distance, _)| distance <= radius));
-                        }
-                    }
-                    near.sort_unstable();
-                    donors.extend(near[..count].iter().map(|&(_, donor)| donor));
-                }
-            },
-        );
-        donors
-    }
-
-    /// The distances in `z` and in `x` and `z` are measured once for all versions of `y`.
-    fn sums(&self, versions: &[Vec<Column>], psi: &[f64]) -> Vec<f64> {
-        let origin = self.origin();
-        let [mut z, mut xz, mut yz, mut all] = std::array::from_fn(|_| origin.clone());
-        let mut sums = vec![0.0; versions.len()];
-        vectorised(
-            #[inline(always)]
-            || {
-                for row in 0..self.rows {
-                    widen(&origin, &self.z, row, &mut z);
-                    widen(&z, &self.x, row, &mut xz);
-                    for (y, sum) in versions.iter().zip(&mut sums) {
-                        widen(&z, y, row, &mut yz);
-                        for ((all, xz), yz) in all.iter_mut().zip(&xz).zip(&yz) {
-                            *all = lanewise(|lane| xz[lane].max(yz[lane]));
-                        }
-                        let radius = self.kth_smallest(&all, self.k + 1);
-                        *sum += psi[self.k] + psi[count_below(&z, radius)]
-                            - psi[count_below(&xz, radius)]
-                            - psi[count_below(&yz, radius)];
-                    }
-                }
-            },
-        );
-        sums
-    }
-
-    /// Bisection on the value. Its steps are the same for every row, so no branch is mispredicted.
-    #[inline(always)]
-    fn kth_smallest(&self, distances: &[Block], k: usize) -> i16 {
-        let mut value = 0;
-        for bit in (0..=(self.rows - 1).ilog2()).rev() {
-            value |= i16::from(count_below(distances, value | 1 << bit) < k) << bit;
-        }
-        value
-    }
-
-    /// Distances in a space with no columns.
-    fn origin(&self) -> Column {
-        blocks(std::iter::repeat_n(0, self.rows))
-    }
 }
 
-fn reranked(ranks: &[u32], rows: &[usize]) -> Column {
+/// Of equally near rows the earlier comes first, whatever the order of the conditions.
+fn nearest_in_z(space: &Space, count: usize) -> Vec<u16> {
+    let (mut row_at, mut room) = (vec![0; space.rows()], vec![Near::default(); space.rows()]);
+    space.places.iter().zip(0..).for_each(|(&place, row)| row_at[place as usize] = row);
+    let (mut donors, mut found) = (Vec::with_capacity(space.rows() * count), Vec::new());
+    vectorised(
+        #[inline(always)]
+        || {
+            space.each_place(
+                #[inline(always)]
+                |distances| {
+                    let radius =
+                        least_radius(&distances.z, |_, within| usize::from(within) >= count);
+                    let near = distances.near_in_z(radius, &mut room).iter();
+                    found.clear();
+                    found.extend(near.map(|near| (near.distance, row_at[usize::from(near.place)])));
+                    found.sort_unstable();
+                    donors.extend(found[..count].iter().map(|&(_, row)| row));
+                },
+            );
+        },
+    );
+    donors
+}
+
+fn reranked(ranks: &[u32], rows: &[usize]) -> Ranks {
     let mut sorted: Vec<_> = rows.iter().map(|&row| ranks[row]).zip(0_u16..).collect();
-    sorted.sort_unstable();
+    sorted.sort_unstable_by_key(|&(rank, _)| rank);
     let mut within = vec![0; rows.len()];
     sorted.into_iter().zip(0..).for_each(|((_, at), rank)| within[usize::from(at)] = rank);
-    blocks(within.into_iter())
+    within
 }
 
-fn blocks(values: impl ExactSizeIterator<Item = i16>) -> Column {
-    let mut blocks = vec![[FAR; LANES]; values.len().div_ceil(LANES)];
-    blocks.as_flattened_mut().iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
-    blocks
-}
+#[cfg(test)]
+mod tests {
+    use causalkin_core::random_stream;
+    use rand::RngExt;
 
-/// The distances from `row` once `columns` are added to the space in which they are `base`.
-#[inline(always)]
-fn widen(base: &[Block], columns: &[Column], row: usize, out: &mut [Block]) {
-    out.copy_from_slice(base);
-    for column in columns {
-        let at = column.as_flattened()[row];
-        for (out, ranks) in out.iter_mut().zip(column) {
-            *out = lanewise(|lane| out[lane].max(ranks[lane].wrapping_sub(at).wrapping_abs()));
+    use super::Cell;
+    use crate::kraskov::digammas;
+    use crate::kraskov::lanes::LANES;
+    use crate::ranks::untied_ranks;
+
+    fn plain_sum([x, y, z]: [&[Vec<u32>]; 3], k: usize, psi: &[f64]) -> f64 {
+        let rows = 0..x[0].len();
+        let term = |row: usize| {
+            let distances = |sets: &[&[Vec<u32>]]| {
+                let to = |other: usize| {
+                    let columns = sets.iter().copied().flatten();
+                    columns.fold(0, |most, ranks| ranks[row].abs_diff(ranks[other]).max(most))
+                };
+                rows.clone().map(to).collect::<Vec<_>>()
+            };
+            let radius = *distances(&[x, y, z]).select_nth_unstable(k).1;
+            let within = |sets| psi[distances(sets).iter().filter(|&&to| to < radius).count()];
+            psi[k] + within(&[z]) - within(&[x, z]) - within(&[y, z])
+        };
+        rows.clone().map(term).sum()
+    }
+
+    #[test]
+    fn every_lane_holds_the_plain_sum_of_its_shuffle() {
+        let random = &mut random_stream(1, 0);
+        for case in 0..48_usize {
+            let (rows, shared) = (random.random_range(3..140_usize), (case % 4) as f64 * 0.1);
+            let mut column = |_| {
+                let value = |row| shared * row as f64 + random.random::<f64>();
+                untied_ranks(&(0..rows).map(value).collect::<Vec<_>>(), random)
+            };
+            let [x, y, z] = [1 + case / 24, 1 + case / 12 % 2, case % 3]
+                .map(|width| (0..width).map(&mut column).collect::<Vec<_>>());
+            let (k, psi) =
+                (random.random_range(1..rows).div_ceil(1 + case % 5 * 4), digammas(rows));
+            let cell = Cell::new([&x, &y, &z], &(0..rows).collect::<Vec<_>>(), k, 5);
+            let again = &mut random_stream(2, 0);
+            for sum in cell.sums(1..1 + LANES, &psi, &mut random_stream(2, 0)) {
+                let sources = cell.shuffle(again);
+                let taken = |y: &Vec<u32>| sources.iter().map(|&row| y[row as usize]).collect();
+                let y: Vec<_> = y.iter().map(taken).collect();
+                assert!((sum - plain_sum([&x, &y, &z], k, &psi)).abs() < 1e-9, "case {case}");
+            }
         }
     }
-}
-
-#[inline(always)]
-fn count_below(distances: &[Block], radius: i16) -> usize {
-    let below = |count: u16, &distance: &i16| count.wrapping_add(u16::from(distance < radius));
-    distances.as_flattened().iter().fold(0, below).into()
-}
-
-#[inline(always)]
-fn lanewise(value: impl Fn(usize) -> i16) -> Block {
-    let mut block = [0; LANES];
-    for (lane, slot) in block.iter_mut().enumerate() {
-        *slot = value(lane);
-    }
-    block
 }

@@ -1,7 +1,10 @@
 //! Kraskov's estimate of conditional mutual information, and the permutation test on it.
 
+mod batch;
 mod cell;
 mod estimate;
+mod lanes;
+mod space;
 mod surrogates;
 mod test;
 

@@ -3,7 +3,8 @@ use causalkin_core::{Control, Error, Random, Result, Run, Window, random_stream}
 use rand::seq::SliceRandom;
 
 use super::cell::{CELL_ROWS, Cell};
-use super::{digammas, surrogates};
+use super::digammas;
+use super::surrogates::Surrogates;
 use crate::amounts::require_amounts;
 use crate::cells::{cells, even_parts};
 use crate::on_rows::OnRows;
@@ -20,10 +21,10 @@ use crate::{Evidence, IndependenceTest, PreparedTest};
 /// explains and breaks the rest. Runge (2018), "Conditional independence testing based on a
 /// nearest-neighbor estimator of conditional mutual information", AISTATS.
 ///
-/// Drawing stops once 20 surrogates have reached the statistic, or it lies far beyond all of them.
-/// If none has reached it, the p-value comes from a tail fitted to them. More than 2,048 rows are
-/// cut into cells that are close in `z`, and the statistic is the cells' mean. So time and memory
-/// grow in step with the rows.
+/// Drawing stops once enough surrogates have reached the statistic (7 at first, 20 at most), or it
+/// lies far beyond all of them. If none has reached it, the p-value comes from a tail fitted to
+/// them. More than 2,048 rows are cut into cells that are close in `z`, and the statistic is the
+/// cells' mean. So time grows with the square of the rows up to there, and in step with them beyond.
 ///
 /// ```
 /// # use causalkin_ci_tests::{CmiKnn, IndependenceTest};
@@ -133,16 +134,17 @@ impl CmiKnn {
         }
         let cells = self.cells([&x, &y, &z], random, run)?;
         let psi = digammas(CELL_ROWS.min(rows));
-        let observed: f64 = cells.iter().map(|cell| cell.observed(&psi)).sum();
-        let p_value = surrogates::p_value(observed, self.permutations, |count| {
-            let mut totals = vec![0.0; count];
-            for cell in &cells {
-                run.check()?;
-                let sums = cell.surrogates(count, &psi, random);
-                totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
-            }
-            Ok(totals)
-        })?;
+        let share = cells[0].k as f64 / rows as f64;
+        let [observed, p_value] =
+            Surrogates { most: self.permutations, share }.test(|versions| {
+                let mut totals = vec![0.0; versions.len()];
+                for cell in &cells {
+                    run.check()?;
+                    let sums = cell.sums(versions.clone(), &psi, random);
+                    totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+                }
+                Ok(totals)
+            })?;
         Ok(Evidence::new(observed / rows as f64, p_value))
     }
 
