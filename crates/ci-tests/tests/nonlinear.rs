@@ -116,6 +116,23 @@ fn long_samples_are_tested_cell_by_cell() {
 }
 
 #[test]
+fn a_long_sample_gets_a_finer_surface_for_a_ripple_that_a_coarse_one_cannot_see() {
+    for seed in 0..4 {
+        let [a, b, noise, other] = normals(5_000, seed);
+        let ripple = mixed(&a, &b, |a, b| 0.5 * (4.0 * a).sin() * (4.0 * b).sin());
+        let x = mixed(&ripple, &noise, |f, e| f + e);
+        let left = Gpdc::residuals(&x, &[&a, &b]).unwrap();
+        let along = |values: &[f64]| mixed(values, &ripple, |v, f| v * f).iter().sum::<f64>();
+        assert!(along(&left) < 0.6 * along(&ripple), "{}", along(&left) / along(&ripple));
+
+        // A column that needs no finer surface gets none for the other's sake.
+        let apart = Gpdc::residuals(&other, &[&a, &b]).unwrap();
+        let apart = DistanceCorrelation::new().between(&[&left], &[&apart]).unwrap();
+        assert!((Gpdc.test(&x, &other, &[&a, &b]).unwrap().statistic - apart).abs() < 1e-12);
+    }
+}
+
+#[test]
 fn the_sorted_distance_correlation_is_that_of_all_pairs() {
     for (seed, rows) in (3..200).step_by(7).enumerate() {
         let [x, noise] = normals(rows, seed as u64);

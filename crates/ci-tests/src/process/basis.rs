@@ -5,18 +5,18 @@
 
 use std::ops::Range;
 
-use causalkin_core::numerics::{Tile, add_gram, dot, vectorised};
+use causalkin_core::Neighbours;
+use causalkin_core::numerics::{Tile, add_gram, add_products};
 
+use super::landmarks::Landmarks;
 use crate::ranks::standardised;
 
 /// With more conditions than this their products are left to the surface.
 const MOST_WITH_PRODUCTS: usize = 16;
 /// The bulk of a column is within this many mean deviations of its median.
 const BULK: f64 = 1.7;
-/// The kernel's length for one condition. A normal sample's coordinate spans about 3.
-const LENGTH: f64 = 1.2;
-/// A landmark that adds less than this share of the prior variance adds only rounding error.
-const EXHAUSTED: f64 = 1e-10;
+/// A longer sample starts with the surface of one of these rows.
+const COARSE_ROWS: usize = 1_000;
 
 /// The shapes that a regression on the conditions can take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,48 +28,95 @@ pub(crate) enum Shape {
 pub(super) struct Basis {
     /// First the intercept and the plane, which have no prior.
     pub features: Vec<Vec<f64>>,
-    /// The other features, by part of the kernel.
+    /// The other features, by part of the kernel. The surface comes last.
     pub groups: Vec<Range<usize>>,
     /// The lower triangle of the features' products, row after row.
     pub gram: Vec<f64>,
+    pub coarse: Option<Coarse>,
+}
+
+/// A surface that the rows could carry more of.
+pub(super) struct Coarse {
+    surface: Landmarks,
+    /// In an order that keeps near ones together.
+    pub rows: Vec<usize>,
 }
 
 impl Basis {
     pub fn new(rows: usize, z: &[Vec<f64>], shape: Shape) -> Self {
         let plane: Vec<_> = z.iter().filter_map(|column| standardised(column)).collect();
-        let parts = if shape == Shape::Smooth { curved_parts(&plane, rows) } else { Vec::new() };
-        let (mut features, mut groups) = (vec![vec![1.0; rows]], Vec::new());
-        features.extend(plane);
-        for part in parts.into_iter().filter(|part| !part.is_empty()) {
-            groups.push(features.len()..features.len() + part.len());
-            features.extend(part);
+        let features = [&[vec![1.0; rows]], &plane[..]].concat();
+        let mut basis = Self { features, groups: Vec::new(), gram: Vec::new(), coarse: None };
+        if shape == Shape::Smooth {
+            basis.add_curved_parts(&plane, rows);
         }
-        let mut gram = vec![0.0; features.len().pow(2)];
+        basis.extend_gram();
+        basis
+    }
+
+    pub fn refine(&mut self) {
+        if let (Some(mut coarse), Some(group)) = (self.coarse.take(), self.groups.last_mut()) {
+            coarse.surface.grow(surface_landmarks(self.features[0].len()), &mut self.features);
+            group.end = self.features.len();
+            self.extend_gram();
+        }
+    }
+
+    fn add_curved_parts(&mut self, plane: &[Vec<f64>], rows: usize) {
+        let coordinates: Vec<_> = plane.iter().map(|column| coordinate(column)).collect();
+        let per_curve = (1.5 * (rows as f64).cbrt()) as usize;
+        for one in coordinates.chunks(1) {
+            self.add_group(|features| Landmarks::new(one.to_vec()).grow(per_curve, features));
+        }
+        if plane.len() <= MOST_WITH_PRODUCTS {
+            self.add_group(|features| features.extend(products(plane)));
+        }
+        if plane.len() > 1 {
+            let mut surface = Landmarks::new(coordinates.clone());
+            let most = surface_landmarks(rows.min(COARSE_ROWS));
+            self.add_group(|features| surface.grow(most, features));
+            self.coarse = surface.can_grow(surface_landmarks(rows)).then(|| {
+                let tree =
+                    Neighbours::new(&coordinates.iter().map(Vec::as_slice).collect::<Vec<_>>());
+                Coarse { surface, rows: tree.rows().to_vec() }
+            });
+        }
+    }
+
+    fn add_group(&mut self, append: impl FnOnce(&mut Vec<Vec<f64>>)) {
+        let start = self.features.len();
+        append(&mut self.features);
+        self.groups.extend(Some(start..self.features.len()).filter(|group| !group.is_empty()));
+    }
+
+    /// Sums the products of the features that are new.
+    fn extend_gram(&mut self) {
+        let (old, size, rows) =
+            (self.gram.len().isqrt(), self.features.len(), self.features[0].len());
+        let mut gram = vec![0.0; size * size];
+        for row in 0..old {
+            gram[row * size..][..old].copy_from_slice(&self.gram[row * old..][..old]);
+        }
         for start in (0..rows).step_by(Tile::ROWS) {
             let block = start..rows.min(start + Tile::ROWS);
-            let block: Vec<_> = features.iter().map(|feature| &feature[block.clone()]).collect();
-            add_gram(&block, &block, &mut gram, features.len());
+            let block: Vec<_> =
+                self.features.iter().map(|feature| &feature[block.clone()]).collect();
+            let (known, new) = block.split_at(old);
+            add_products(new, known, &mut gram[old * size..], size);
+            add_gram(new, new, &mut gram[old * size + old..], size);
         }
-        Self { features, groups, gram }
+        self.gram = gram;
     }
 }
 
-fn curved_parts(plane: &[Vec<f64>], rows: usize) -> Vec<Vec<Vec<f64>>> {
-    let coordinates: Vec<_> = plane.iter().map(|column| coordinate(column)).collect();
-    let (per_curve, per_surface) = (1.5 * (rows as f64).cbrt(), 1.6 * (rows as f64).sqrt());
-    let mut parts: Vec<_> =
-        coordinates.chunks(1).map(|one| kernel_features(one, per_curve as usize)).collect();
-    if plane.len() > 1 {
-        parts.push(kernel_features(&coordinates, per_surface as usize));
-    }
-    if plane.len() <= MOST_WITH_PRODUCTS {
-        let pairs = (0..plane.len()).flat_map(|a| (0..=a).map(move |b| (&plane[a], &plane[b])));
-        let product = |(a, b): (&Vec<f64>, &Vec<f64>)| {
-            standardised(&a.iter().zip(b).map(|(a, b)| a * b).collect::<Vec<_>>())
-        };
-        parts.push(pairs.filter_map(product).collect());
-    }
-    parts
+fn surface_landmarks(rows: usize) -> usize {
+    (1.6 * (rows as f64).sqrt()) as usize
+}
+
+fn products(plane: &[Vec<f64>]) -> impl Iterator<Item = Vec<f64>> {
+    let pairs = (0..plane.len()).flat_map(move |a| (0..=a).map(move |b| (&plane[a], &plane[b])));
+    pairs
+        .filter_map(|(a, b)| standardised(&a.iter().zip(b).map(|(a, b)| a * b).collect::<Vec<_>>()))
 }
 
 /// The column itself in its bulk, and its logarithm in the tails, so that landmarks cover both. Ranks
@@ -83,62 +130,4 @@ fn coordinate(column: &[f64]) -> Vec<f64> {
         (scaled.abs() + (1.0 + scaled * scaled).sqrt()).ln().copysign(scaled)
     };
     column.iter().map(squashed).collect()
-}
-
-/// The pivoted Cholesky factor of the rational-quadratic kernel: each feature is what one more
-/// landmark adds, placed where the earlier ones explain least.
-fn kernel_features(coordinates: &[Vec<f64>], most: usize) -> Vec<Vec<f64>> {
-    let rows = coordinates[0].len();
-    let sharpness = 1.0 / (LENGTH * LENGTH * coordinates.len() as f64);
-    let (mut features, mut left) = (Vec::<Vec<f64>>::new(), vec![1.0; rows]);
-    // The first landmark is the most central row, whatever the order of rows and conditions.
-    let centrality = |row: usize| -coordinates.iter().map(|at| at[row] * at[row]).sum::<f64>();
-    let mut pivot = highest(&(0..rows).map(centrality).collect::<Vec<_>>());
-    vectorised(
-        #[inline(always)]
-        || {
-            while features.len() < most && left[pivot] > EXHAUSTED {
-                let mut feature = vec![1.0; rows];
-                for column in coordinates {
-                    let at = column[pivot];
-                    for (sum, value) in feature.iter_mut().zip(column) {
-                        *sum += sharpness * (value - at) * (value - at);
-                    }
-                }
-                feature.iter_mut().for_each(|value| *value = value.recip());
-                let weights: Vec<_> = features.iter().map(|earlier| earlier[pivot]).collect();
-                subtract(&features, &weights, &mut feature);
-                let unit = (1.0 - dot(&weights, &weights)).sqrt().recip();
-                for (value, left) in feature.iter_mut().zip(&mut left) {
-                    *value *= unit;
-                    *left -= *value * *value;
-                }
-                features.push(feature);
-                pivot = highest(&left);
-            }
-        },
-    );
-    features
-}
-
-#[inline(always)]
-fn highest(values: &[f64]) -> usize {
-    let higher = |best: (usize, f64), (at, &value): (usize, &f64)| {
-        if value > best.1 { (at, value) } else { best }
-    };
-    values.iter().enumerate().fold((0, f64::NEG_INFINITY), higher).0
-}
-
-/// Takes the weighted sum of `features` from `values`, four features in a pass.
-#[inline(always)]
-pub(super) fn subtract(features: &[Vec<f64>], weights: &[f64], values: &mut [f64]) {
-    let ((fours, rest), (weights, rest_weights)) = (features.as_chunks(), weights.as_chunks::<4>());
-    for ([a, b, c, d], w) in fours.iter().zip(weights) {
-        for ((((value, a), b), c), d) in values.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-            *value -= (w[0] * a + w[1] * b) + (w[2] * c + w[3] * d);
-        }
-    }
-    for (feature, weight) in rest.iter().zip(rest_weights) {
-        values.iter_mut().zip(feature).for_each(|(value, feature)| *value -= weight * feature);
-    }
 }

@@ -2,6 +2,7 @@
 
 mod basis;
 mod fit;
+mod landmarks;
 mod regression;
 
 use causalkin_core::Random;

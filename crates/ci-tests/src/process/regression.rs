@@ -13,6 +13,8 @@ const CELL_ROWS: usize = 8_192;
 const HUBER_LIMIT: f64 = 3.0;
 /// The level at which the conditions count as foretelling the outliers.
 const FORETOLD: f64 = 1e-6;
+/// The level at which a sign of more structure refines a coarse surface.
+const SUSPECTED: f64 = 0.05;
 /// Residuals below this share of a column's deviation are rounding error, or the ridge's.
 const ROUNDING: f64 = 1e-10;
 
@@ -34,10 +36,21 @@ pub(crate) fn residuals(
     for cell in parts {
         let within = |column: &[f64]| cell.iter().map(|&row| column[row]).collect::<Vec<_>>();
         let conditions: Vec<_> = z.iter().map(|column| within(column)).collect();
-        let basis = Basis::new(cell.len(), &conditions, shape);
-        for column in &mut columns {
-            let left = residuals_on(&basis, within(column), run)?;
-            cell.iter().zip(left).for_each(|(&row, value)| column[row] = value);
+        let mut basis = Basis::new(cell.len(), &conditions, shape);
+        // Each column takes the first basis that serves it, whatever the others need.
+        let mut open: Vec<_> = columns.iter_mut().collect();
+        while !open.is_empty() {
+            for column in std::mem::take(&mut open) {
+                match residuals_on(&basis, within(column), run)? {
+                    Some(left) => {
+                        cell.iter().zip(left).for_each(|(&row, value)| column[row] = value)
+                    }
+                    None => open.push(column),
+                }
+            }
+            if !open.is_empty() {
+                basis.refine();
+            }
         }
     }
     let fixed = |column: &&mut Vec<f64>| column.iter().all(|value| value.abs() < ROUNDING);
@@ -47,10 +60,19 @@ pub(crate) fn residuals(
 
 /// The robust fit, unless the conditions foretell its outliers. Then those are part of the signal, as
 /// an alarm that goes off at speed is, and they get their full weight.
-fn residuals_on(basis: &Basis, values: Vec<f64>, run: &Run) -> Result<Vec<f64>> {
-    let robust = Fit::new(basis, values.clone(), HUBER_LIMIT, run)?;
-    if robust.outliers_p_value() > FORETOLD {
-        return Ok(robust.left);
+///
+/// There is none if a coarse surface finds anything, or leaves anything that is too fine for it.
+fn residuals_on(basis: &Basis, values: Vec<f64>, run: &Run) -> Result<Option<Vec<f64>>> {
+    run.check()?;
+    let first = Fit::new(basis, values.clone(), HUBER_LIMIT);
+    if basis.coarse.is_some() && first.last_group_p_value() < SUSPECTED {
+        return Ok(None);
     }
-    Ok(Fit::new(basis, values, f64::INFINITY, run)?.left)
+    let robust = first.settled(run)?;
+    let is_foretold = robust.outliers_p_value() <= FORETOLD;
+    Ok(match &basis.coarse {
+        Some(coarse) if is_foretold || robust.patches_p_value(&coarse.rows) < SUSPECTED => None,
+        None if is_foretold => Some(Fit::new(basis, values, f64::INFINITY).settled(run)?.left),
+        _ => Some(robust.left),
+    })
 }
