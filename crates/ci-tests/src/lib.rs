@@ -38,5 +38,7 @@ pub use distance::{DistanceCorrelation, Gpdc};
 pub use evidence::Evidence;
 pub use kernel::Kci;
 pub use kraskov::CmiKnn;
+#[doc(hidden)]
+pub use memory::Memory;
 pub use prepared::{CorrelationTest, PreparedTest, Query};
 pub use test::IndependenceTest;

@@ -8,7 +8,7 @@ use causalkin_core::Result;
 const CAPACITY: usize = 64 << 20;
 
 /// Values that are costly to make. When full it starts afresh, as a search seldom looks back.
-pub(crate) struct Memory<K, V>(Mutex<(HashMap<K, Arc<V>>, usize)>);
+pub struct Memory<K, V>(Mutex<(HashMap<K, Arc<V>>, usize)>);
 
 impl<K, V> Default for Memory<K, V> {
     fn default() -> Self {
@@ -17,6 +17,7 @@ impl<K, V> Default for Memory<K, V> {
 }
 
 impl<K: Eq + Hash, V> Memory<K, V> {
+    /// The value of `key`, if it is held.
     pub fn known(&self, key: &K) -> Option<Arc<V>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).0.get(key).cloned()
     }

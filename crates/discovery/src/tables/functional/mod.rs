@@ -1,5 +1,6 @@
 //! Methods that read directions from the shape of the noise or of the functions.
 
+mod halvings;
 mod lingam;
 mod nonlinear;
 mod precedence;

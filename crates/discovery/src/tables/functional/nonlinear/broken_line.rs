@@ -2,21 +2,22 @@
 
 use causalkin_core::numerics::{Scale, normal_quantile, normal_tail};
 
+use super::ordered::Ordered;
+
 pub(super) struct BrokenLine {
     pub knots: usize,
     /// Of each piece, as a share of the column's range.
     pub widths: Vec<f64>,
     /// For each row, the knot below it and the share of the way to the next.
-    places: Vec<(usize, f64)>,
+    pub places: Vec<(usize, f64)>,
 }
 
 impl BrokenLine {
     /// At most `pieces` pieces, whose ends are evenly spaced in normal scores, so that they follow
     /// both the bulk and the tails. A constant column has none.
-    pub fn new(column: &[f64], pieces: usize) -> Option<Self> {
-        let scale = Scale::of(column);
-        let mut rising: Vec<_> = column.iter().map(|&value| scale.apply(value)).collect();
-        rising.sort_unstable_by(f64::total_cmp);
+    pub fn new(column: &Ordered, pieces: usize) -> Option<Self> {
+        let scale = Scale::of(&column.rising);
+        let rising: Vec<_> = column.rising.iter().map(|&value| scale.apply(value)).collect();
         let (last, reach) = (rising.len() - 1, normal_quantile(1.0 / rising.len() as f64));
         let knot = |index: usize| {
             let inward = index.min(pieces - index) as f64 / pieces as f64;
@@ -27,32 +28,29 @@ impl BrokenLine {
         let mut knots: Vec<_> = (0..=pieces).map(knot).collect();
         knots.dedup();
         let inner = knots.get(1..knots.len() - 1)?;
-        let place = |&value: &f64| {
-            let value = scale.apply(value);
-            let below = inner.partition_point(|&knot| knot <= value);
-            (below, (value - knots[below]) / (knots[below + 1] - knots[below]))
-        };
+        let (mut places, mut below) = (vec![(0, 0.0); rising.len()], 0);
+        for (&value, &row) in rising.iter().zip(&column.rows) {
+            below += inner[below..].iter().take_while(|&&knot| knot <= value).count();
+            places[row] = (below, (value - knots[below]) / (knots[below + 1] - knots[below]));
+        }
         let range = rising[last] - rising[0];
         let widths = knots.windows(2).map(|ends| (ends[1] - ends[0]) / range).collect();
-        Some(Self { knots: knots.len(), widths, places: column.iter().map(place).collect() })
+        Some(Self { knots: knots.len(), widths, places })
     }
 
     /// With `factor` times the cube root of the rows as its pieces, up to a limit.
-    pub fn graded(column: &[f64], factor: f64) -> Option<Self> {
+    pub fn graded(column: &Ordered, factor: f64) -> Option<Self> {
         // Even numbers of pieces treat a column and its negative alike.
-        let half = factor / 2.0 * (column.len() as f64).cbrt().min(24.0);
+        let half = factor / 2.0 * (column.rows.len() as f64).cbrt().min(24.0);
         Self::new(column, 2 * half.round() as usize)
     }
 
-    /// The value in a row, given the `heights` at the knots.
-    pub fn at(&self, row: usize, heights: &[f64]) -> f64 {
-        self.shares(row).iter().map(|&(knot, share)| share * heights[knot]).sum()
-    }
-
-    /// The two knots around a row, each with its share in the row's value.
-    pub fn shares(&self, row: usize) -> [(usize, f64); 2] {
-        let (below, share) = self.places[row];
-        [(below, 1.0 - share), (below + 1, share)]
+    /// Adds to each row's sum the line's value there, given the `heights` at the knots.
+    pub fn add_to(&self, sums: &mut [f64], heights: &[f64]) {
+        for (sum, &(below, share)) in sums.iter_mut().zip(&self.places) {
+            let (high, low) = (heights[below + 1], heights[below]);
+            *sum += low + share * (high - low);
+        }
     }
 
     /// The number of rows on each piece. A row on an inner knot counts half to either side.

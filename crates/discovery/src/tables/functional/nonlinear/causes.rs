@@ -1,6 +1,8 @@
 //! Chooses a variable's causes, supposing that it drives none of the others.
 
-use causalkin_ci_tests::{DistanceCorrelation, Evidence, IndependenceTest, Kci};
+use std::sync::Arc;
+
+use causalkin_ci_tests::{DistanceCorrelation, Evidence, IndependenceTest, Kci, Memory};
 use causalkin_core::{Result, Run};
 
 use super::mechanism::Fitted;
@@ -46,6 +48,8 @@ pub(super) struct Explainer<'a> {
     pub columns: Vec<&'a [f64]>,
     pub constraints: &'a Constraints,
     pub run: &'a Run,
+    /// By the target and its causes. Each step of the order retraces much of the one before.
+    pub fits: Memory<(usize, Vec<usize>), Fitted>,
 }
 
 impl Explainer<'_> {
@@ -58,8 +62,10 @@ impl Explainer<'_> {
         MAX_CAUSES.min(self.rows() / ROWS_PER_CAUSE)
     }
 
-    pub fn fit(&self, target: usize, causes: &[usize]) -> Result<Fitted> {
-        self.method.mechanism.fit(self.columns[target], &self.values(causes), self.run)
+    pub fn fit(&self, target: usize, causes: &[usize]) -> Result<Arc<Fitted>> {
+        self.fits.get((target, causes.to_vec()), Fitted::bytes, || {
+            self.method.mechanism.fit(self.columns[target], &self.values(causes), self.run)
+        })
     }
 
     /// Tests `source` against `effect`, whatever the shape of the link, given the nodes `others`.
@@ -150,7 +156,7 @@ impl Explainer<'_> {
         &self,
         target: usize,
         mut causes: Vec<usize>,
-        mut fitted: Fitted,
+        mut fitted: Arc<Fitted>,
         level: f64,
     ) -> Result<(Vec<(usize, Evidence)>, f64)> {
         loop {

@@ -1,6 +1,6 @@
 //! The steps of a fit: order the variables, check the directions, and report.
 
-use causalkin_ci_tests::Evidence;
+use causalkin_ci_tests::{Evidence, Memory};
 use causalkin_core::{Error, Notice, NoticeKind, Result, Table};
 use causalkin_graph::{End, MixedGraph, kind};
 
@@ -25,7 +25,8 @@ impl Method {
         let settings = &self.settings.with_canonical_rows(true);
         let problem = &Problem::new(table, settings, Self::NEEDS, run)?;
         let (columns, constraints) = (problem.table.columns().collect(), &problem.constraints);
-        let explainer = Explainer { method: self, columns, constraints, run };
+        let explainer =
+            Explainer { method: self, columns, constraints, run, fits: Memory::default() };
         let placed = explainer.place(&Precedence::of(problem, &self.settings))?;
         let edges = placed.iter().flat_map(|(target, explanation)| {
             explanation.causes.iter().map(|&(source, evidence)| ((source, *target), evidence))

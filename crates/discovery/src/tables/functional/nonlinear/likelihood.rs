@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 use causalkin_core::numerics::{chi_squared_tail, dot, normal_quantile};
 use causalkin_core::{Result, Run};
 
-use super::shape_test::centred_rank;
+use super::ordered::Ordered;
 use super::warp::{Fit, Freedom};
 
 /// `h` and `f` swap roles with the direction. With the same knots, what they overfit cancels.
@@ -50,15 +50,13 @@ fn gain(effect: &[f64], cause: &[f64], run: &Run) -> Result<Option<(f64, Fit)>> 
     let highest = |sign: f64| effect.iter().map(|score| sign * score).fold(0.0, f64::max);
     let (rows, range) = (effect.len() as f64, highest(1.0) + highest(-1.0));
     let alone = rows * (range.ln() - TAU.ln() / 2.0) - dot(effect, effect) / 2.0;
-    let fit = Fit::of(effect, &[cause], FREEDOM, run)?;
+    let fit = Fit::of(&Ordered::new(effect), &[Ordered::new(cause)], FREEDOM, run)?;
     Ok(fit.map(|mut fit| (fit.log_likelihood() - alone, fit)))
 }
 
 fn normal_scores(column: &[f64]) -> Option<Vec<f64>> {
-    let mut rising = column.to_vec();
-    rising.sort_unstable_by(f64::total_cmp);
-    let most_ties = column.len().isqrt() / 2;
-    let score = |&value: &f64| normal_quantile((1.0 + centred_rank(&rising, value)) / 2.0);
-    let is_continuous = rising.chunk_by(|a, b| a == b).all(|ties| ties.len() <= most_ties);
-    is_continuous.then(|| column.iter().map(score).collect())
+    let (ordered, most_ties) = (Ordered::new(column), column.len().isqrt() / 2);
+    let score = |rank: f64| normal_quantile((1.0 + rank) / 2.0);
+    let is_continuous = ordered.rising.chunk_by(|a, b| a == b).all(|ties| ties.len() <= most_ties);
+    is_continuous.then(|| ordered.centred_ranks(0.0).into_iter().map(score).collect())
 }

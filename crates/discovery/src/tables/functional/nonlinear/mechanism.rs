@@ -3,6 +3,7 @@
 use causalkin_ci_tests::Gpdc;
 use causalkin_core::{Result, Run};
 
+use super::ordered::Ordered;
 use super::shape_test::Shape;
 use super::warp::{Fit, Freedom};
 use super::{ripples, sharp_edge};
@@ -33,22 +34,29 @@ pub(super) struct Fitted {
     pub p_value: f64,
 }
 
+impl Fitted {
+    pub fn bytes(&self) -> usize {
+        2 * size_of_val(&self.noise[..])
+    }
+}
+
 impl Mechanism {
     pub fn fit(self, effect: &[f64], causes: &[&[f64]], run: &Run) -> Result<Fitted> {
         run.check()?;
         if causes.is_empty() {
             return Ok(Fitted { effect: effect.to_vec(), noise: effect.to_vec(), p_value: 1.0 });
         }
-        let shapes: Vec<_> = causes.iter().map(|cause| Shape::new(cause)).collect();
+        let ordered: Vec<_> = causes.iter().map(|cause| Ordered::new(cause)).collect();
+        let shapes: Vec<_> = ordered.iter().map(Shape::new).collect();
         let fitted = |effect: Vec<f64>| -> Result<Fitted> {
             let mut noise = Gpdc::residuals(&effect, causes)?;
-            ripples::remove(&mut noise, causes);
+            ripples::remove(&mut noise, &ordered);
             if noise.iter().all(|value| value.abs() < ROUNDING) {
                 noise.fill(0.0);
             } else if self == Self::Additive {
-                sharp_edge::align(&mut noise, causes);
+                sharp_edge::align(&mut noise, &ordered);
             }
-            let own = Shape::new(&noise);
+            let own = Shape::new(&Ordered::new(&noise));
             let least = shapes.iter().map(|cause| own.p_value(cause)).fold(1.0, f64::min);
             Ok(Fitted { effect, noise, p_value: (least * causes.len() as f64).min(1.0) })
         };
@@ -57,9 +65,9 @@ impl Mechanism {
             return Ok(plain);
         }
         // No distortion is a special case, which a broken line only comes near.
-        let mut best = plain;
+        let (mut best, effect) = (plain, Ordered::new(effect));
         for curve in CURVES {
-            let Some(fit) = Fit::of(effect, causes, [WARP, curve], run)? else { break };
+            let Some(fit) = Fit::of(&effect, &ordered, [WARP, curve], run)? else { break };
             let warped = fitted(fit.straightened())?;
             best = if warped.p_value > best.p_value { warped } else { best };
             if best.p_value >= DOUBTFUL {

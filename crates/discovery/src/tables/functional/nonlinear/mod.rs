@@ -10,6 +10,7 @@ mod methods;
 mod mixture;
 mod newton;
 mod order;
+mod ordered;
 mod pair;
 mod ripples;
 mod shape_test;

@@ -3,7 +3,8 @@
 use causalkin_core::numerics::dot;
 
 use super::broken_line::{BrokenLine, bend};
-use super::newton::Newton;
+use super::newton::{Newton, Pulls};
+use super::ordered::Ordered;
 
 const PIECES: [usize; 3] = [16, 32, 64];
 /// A piece must cut the deviance by this much. Chance alone gives 1.
@@ -15,7 +16,7 @@ const STIFFNESS: f64 = 0.01;
 const SWEEPS: usize = 3;
 
 /// Subtracts from `noise` a broken line in each cause, where that pays.
-pub(super) fn remove(noise: &mut Vec<f64>, causes: &[&[f64]]) {
+pub(super) fn remove(noise: &mut Vec<f64>, causes: &[Ordered]) {
     for _ in 0..SWEEPS {
         let changed = causes.iter().filter(|cause| improve(noise, cause)).count();
         if changed == 0 || causes.len() == 1 {
@@ -24,7 +25,7 @@ pub(super) fn remove(noise: &mut Vec<f64>, causes: &[&[f64]]) {
     }
 }
 
-fn improve(noise: &mut Vec<f64>, cause: &[f64]) -> bool {
+fn improve(noise: &mut Vec<f64>, cause: &Ordered) -> bool {
     let rows = noise.len();
     let charge =
         |left: &[f64], knots: usize| rows as f64 * dot(left, left).ln() + PRICE * knots as f64;
@@ -38,9 +39,10 @@ fn improve(noise: &mut Vec<f64>, cause: &[f64]) -> bool {
 }
 
 fn without(noise: &[f64], line: &BrokenLine) -> Option<Vec<f64>> {
-    let mut newton = Newton::new(line.knots);
-    noise.iter().enumerate().for_each(|(row, &value)| newton.add(&line.shares(row), 1.0, value));
+    let pulls = Pulls::equal(noise.iter().map(|value| -value).collect());
+    let mut newton = Newton::new(std::slice::from_ref(line), &pulls);
     (1..line.knots - 1).for_each(|knot| newton.add(&bend(knot), STIFFNESS, 0.0));
-    let heights = newton.solve()?;
-    Some(noise.iter().enumerate().map(|(row, value)| value - line.at(row, &heights)).collect())
+    let mut left = noise.to_vec();
+    line.add_to(&mut left, &newton.solve()?);
+    Some(left)
 }

@@ -7,6 +7,8 @@
 
 use causalkin_core::numerics::{chi_squared_tail, dot};
 
+use super::ordered::Ordered;
+
 /// The highest degree of a polynomial.
 const DEGREE: usize = 6;
 /// A hidden cause mostly changes the spread and the skew, and slowly. A second test, which stops at
@@ -23,21 +25,20 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub fn new(column: &[f64]) -> Self {
-        let mut rising = column.to_vec();
-        rising.sort_unstable_by(f64::total_cmp);
-        let rows = rising.len();
+    pub fn new(column: &Ordered) -> Self {
+        let (rows, rising) = (column.rows.len(), &column.rising);
         let step = SHIFT * (rising[rows - 1 - rows / 4] - rising[rows / 4]);
-        let ranks = |shift: f64| -> Vec<f64> {
-            column.iter().map(|value| centred_rank(&rising, value + shift)).collect()
-        };
-        let (lower, own, higher) = (ranks(-step), ranks(0.0), ranks(step));
+        let ranks = [-step, 0.0, step].map(|shift| column.centred_ranks(shift));
+        let mut powers = [(); 3].map(|()| vec![1.0; rows]);
         let mut shape = Self { polynomials: Vec::new(), shift: Vec::new() };
-        for degree in 1..=DEGREE.min(rows.isqrt() / 2) as i32 {
-            let sum = |ranks: &[f64]| ranks.iter().map(|rank| rank.powi(degree)).sum::<f64>();
-            let mean = sum(&own) / rows as f64;
-            let power = own.iter().map(|rank| rank.powi(degree) - mean).collect();
-            shape.extend(power, sum(&higher) - sum(&lower));
+        for _ in 0..DEGREE.min(rows.isqrt() / 2) {
+            let [lower, own, higher] = [0, 1, 2].map(|at| {
+                let sum = dot(&powers[at], &ranks[at]);
+                powers[at].iter_mut().zip(&ranks[at]).for_each(|(power, rank)| *power *= rank);
+                sum
+            });
+            let mean = own / rows as f64;
+            shape.extend(powers[1].iter().map(|power| power - mean).collect(), higher - lower);
         }
         shape
     }
@@ -81,11 +82,4 @@ impl Shape {
             self.shift.push(shift / length);
         }
     }
-}
-
-/// The share of `rising` below `value`, less the share above it.
-pub(super) fn centred_rank(rising: &[f64], value: f64) -> f64 {
-    let below = rising.partition_point(|&other| other < value);
-    let above = rising.len() - rising.partition_point(|&other| other <= value);
-    (below as f64 - above as f64) / rising.len() as f64
 }

@@ -8,6 +8,7 @@ use causalkin_core::numerics::dot;
 use super::broken_line::BrokenLine;
 use super::mixture::Mixture;
 use super::newton::Newton;
+use super::ordered::Ordered;
 
 /// The number of pieces, as a multiple of the cube root of the rows.
 const PIECES: f64 = 2.4;
@@ -17,8 +18,8 @@ const SHRINKAGE: f64 = 20.0;
 const OPENING: usize = 10;
 const ROUNDS: usize = 12;
 
-/// Subtracts from `noise`, of mean 0, a small broken line in each cause, and changes its unit.
-pub(super) fn align(noise: &mut [f64], causes: &[&[f64]]) {
+/// Adds to `noise`, of mean 0, a small broken line in each cause, and changes its unit.
+pub(super) fn align(noise: &mut [f64], causes: &[Ordered]) {
     let deviation = (dot(noise, noise) / noise.len() as f64).sqrt();
     noise.iter_mut().for_each(|value| *value /= deviation);
     let mut density = Mixture::new(1.0);
@@ -33,15 +34,12 @@ pub(super) fn align(noise: &mut [f64], causes: &[&[f64]]) {
 fn correct(noise: &mut [f64], line: &BrokenLine, density: &mut Mixture) {
     let mut heights = vec![0.0; line.knots];
     for _ in 0..ROUNDS {
-        let mut newton = Newton::new(line.knots);
-        for (row, pull) in density.improve(noise).into_iter().enumerate() {
-            newton.add(&line.shares(row), pull.precision, noise[row] - pull.towards);
-        }
+        let mut newton = Newton::new(std::slice::from_ref(line), &density.improve(noise));
         for (knot, height) in heights.iter().enumerate() {
             newton.add(&[(knot, 1.0)], SHRINKAGE, -height);
         }
         let Some(step) = newton.solve() else { return };
         heights.iter_mut().zip(&step).for_each(|(height, step)| *height += step);
-        noise.iter_mut().enumerate().for_each(|(row, value)| *value -= line.at(row, &step));
+        line.add_to(noise, &step);
     }
 }

@@ -9,8 +9,9 @@ use causalkin_core::numerics::dot;
 use causalkin_core::{Result, Run};
 
 use super::broken_line::{BrokenLine, bend};
-use super::mixture::{Mixture, Pull};
-use super::newton::Newton;
+use super::mixture::Mixture;
+use super::newton::{Newton, Pulls};
+use super::ordered::Ordered;
 
 /// The rounds with Gaussian noise, which give the start.
 const OPENING: usize = 8;
@@ -38,16 +39,13 @@ fn detail(rows: usize) -> f64 {
 
 /// The noise is the sum of all the lines, of which `h` is the first and the others are `−fₖ`.
 pub(super) struct Fit {
+    lines: Vec<BrokenLine>,
     /// The lines' values at their knots, one line after the other.
     values: Vec<f64>,
     /// Where each line starts in `values`, and where the last ends.
     starts: Vec<usize>,
-    /// For each row, two for each line: a place in `values`, and its share.
-    shares: Vec<(usize, f64)>,
     /// The rows on each piece of `h`.
     counts: Vec<f64>,
-    /// Of each piece of `h`, as a share of the effect's range.
-    widths: Vec<f64>,
     /// Of `h`, and of each `fₖ`.
     stiffness: [f64; 2],
     last_step: Vec<f64>,
@@ -57,16 +55,17 @@ pub(super) struct Fit {
 impl Fit {
     /// Fits with the given freedom of `h` and of each `fₖ`. A constant effect has no fit.
     pub fn of(
-        effect: &[f64],
-        causes: &[&[f64]],
+        effect: &Ordered,
+        causes: &[Ordered],
         freedom: [Freedom; 2],
         run: &Run,
     ) -> Result<Option<Self>> {
         let Some(mut fit) = Self::start(effect, causes, freedom) else { return Ok(None) };
-        for round in 0..OPENING + (ROUNDS * detail(effect.len()).powf(0.4)) as usize {
+        for round in 0..OPENING + (ROUNDS * detail(effect.rows.len()).powf(0.4)) as usize {
             run.check()?;
             if round < OPENING {
-                fit.step(&vec![Pull::GAUSSIAN; effect.len()], 0.0);
+                let forces = fit.sum_of(fit.lines.len()).into_iter().map(|noise| -noise).collect();
+                fit.step(&Pulls::equal(forces), 0.0);
             } else {
                 let noise = fit.standardise();
                 let pulls = fit.density.improve(&noise);
@@ -78,16 +77,16 @@ impl Fit {
 
     /// `h(effect)`, in arbitrary units.
     pub fn straightened(&self) -> Vec<f64> {
-        self.rows().map(|row| self.value(&row[..2])).collect()
+        self.sum_of(1)
     }
 
     /// Of the effect given its causes, in units of the effect's range.
     pub fn log_likelihood(&mut self) -> f64 {
         let noise = self.standardise();
-        let pieces = self.values.windows(2).zip(&self.widths).zip(&self.counts);
+        let pieces = self.values.windows(2).zip(&self.lines[0].widths).zip(&self.counts);
         let stretch =
             pieces.map(|((ends, width), count)| count * ((ends[1] - ends[0]) / width).ln());
-        noise.iter().map(|&value| self.density.log_density(value)).chain(stretch).sum()
+        self.density.log_likelihood(&noise) + stretch.sum::<f64>()
     }
 
     pub fn is_sharp(&self) -> bool {
@@ -98,17 +97,11 @@ impl Fit {
         self.values.len()
     }
 
-    fn start(effect: &[f64], causes: &[&[f64]], [warp, curve]: [Freedom; 2]) -> Option<Self> {
+    fn start(effect: &Ordered, causes: &[Ordered], [warp, curve]: [Freedom; 2]) -> Option<Self> {
         let mut lines = vec![BrokenLine::graded(effect, warp.pieces)?];
         lines.extend(causes.iter().filter_map(|cause| BrokenLine::graded(cause, curve.pieces)));
         let mut starts = vec![0];
         lines.iter().for_each(|line| starts.push(starts[starts.len() - 1] + line.knots));
-        let of_row = |row: usize| {
-            lines.iter().zip(&starts).flat_map(move |(line, start)| {
-                line.shares(row).map(|(knot, share)| (start + knot, share))
-            })
-        };
-        let shares = (0..effect.len()).flat_map(of_row).collect();
         let mut values: Vec<_> =
             (0..starts[1]).map(|at| 6.0 * at as f64 / starts[1] as f64).collect();
         values.resize(starts[lines.len()], 0.0);
@@ -116,16 +109,20 @@ impl Fit {
             last_step: vec![0.0; values.len()],
             values,
             starts,
-            shares,
             counts: lines[0].counts(),
-            widths: lines.swap_remove(0).widths,
+            lines,
             stiffness: [warp.stiffness, curve.stiffness],
-            density: Mixture::new(detail(effect.len())),
+            density: Mixture::new(detail(effect.rows.len())),
         })
     }
 
-    fn rows(&self) -> impl Iterator<Item = &[(usize, f64)]> {
-        self.shares.chunks(2 * (self.starts.len() - 1))
+    /// For each row, the sum of the first `count` lines.
+    fn sum_of(&self, count: usize) -> Vec<f64> {
+        let mut sums = vec![0.0; self.lines[0].places.len()];
+        for (line, &start) in self.lines[..count].iter().zip(&self.starts) {
+            line.add_to(&mut sums, &self.values[start..]);
+        }
+        sums
     }
 
     fn value(&self, terms: &[(usize, f64)]) -> f64 {
@@ -134,7 +131,7 @@ impl Fit {
 
     /// Shifts and scales the lines so that the noise has mean 0 and variance 1, and returns it.
     fn standardise(&mut self) -> Vec<f64> {
-        let mut noise: Vec<_> = self.rows().map(|row| self.value(row)).collect();
+        let mut noise = self.sum_of(self.lines.len());
         let mean = noise.iter().sum::<f64>() / noise.len() as f64;
         noise.iter_mut().chain(&mut self.values[..self.starts[1]]).for_each(|value| *value -= mean);
         let unit = (dot(&noise, &noise) / noise.len() as f64).sqrt().max(0.1).recip();
@@ -143,7 +140,7 @@ impl Fit {
     }
 
     /// One Newton step, cut short so that no piece of `h` loses more than half its rise.
-    fn step(&mut self, pulls: &[Pull], momentum: f64) {
+    fn step(&mut self, pulls: &Pulls, momentum: f64) {
         let Some(mut step) = self.newton(pulls).solve() else { return };
         step.iter_mut().zip(&self.last_step).for_each(|(step, last)| *step += momentum * last);
         let pieces = self.values.windows(2).zip(step.windows(2)).take(self.counts.len());
@@ -153,12 +150,8 @@ impl Fit {
         self.values.iter_mut().zip(&self.last_step).for_each(|(value, step)| *value += step);
     }
 
-    fn newton(&self, pulls: &[Pull]) -> Newton {
-        let (size, warp_end) = (self.values.len(), self.starts[1]);
-        let mut newton = Newton::new(size);
-        for (row, pull) in self.rows().zip(pulls) {
-            newton.add(row, pull.precision, pull.towards - self.value(row));
-        }
+    fn newton(&self, pulls: &Pulls) -> Newton {
+        let (mut newton, warp_end) = (Newton::new(&self.lines, pulls), self.starts[1]);
         for (piece, count) in self.counts.iter().enumerate() {
             let ends = [(piece, -1.0), (piece + 1, 1.0)];
             let rise = self.value(&ends);
