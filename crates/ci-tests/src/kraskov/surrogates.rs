@@ -29,15 +29,18 @@ impl Surrogates {
         loop {
             values.extend(draw(values.len()..self.most.min(values.len() + LANES - 1) + 1)?);
             let (observed, drawn) = (values[0], &values[1..]);
-            let reached = drawn.iter().filter(|&&surrogate| surrogate >= observed).count();
+            let reaching =
+                || (1_usize..).zip(drawn).filter(|&(_, &surrogate)| surrogate >= observed);
+            let enough = enough_reached(drawn.len());
+            if let Some((needed, _)) = reaching().nth(enough - 1) {
+                return Ok([observed, enough as f64 / needed as f64]);
+            }
+            let reached = reaching().count();
             let counted = (1 + reached) as f64 / (1 + drawn.len()) as f64;
             let beyond_all = reached == 0 && drawn.len() >= ENOUGH_FOR_A_TAIL;
             let tail =
                 if beyond_all { fitted_tail(observed, drawn, self.least_skew()) } else { 1.0 };
-            if drawn.len() == self.most
-                || reached >= enough_reached(drawn.len())
-                || tail < self.thin_enough(drawn.len())
-            {
+            if drawn.len() == self.most || tail < self.thin_enough(drawn.len()) {
                 return Ok([observed, counted.min(tail)]);
             }
         }

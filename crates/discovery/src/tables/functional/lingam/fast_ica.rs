@@ -118,3 +118,33 @@ fn inverse_root(matrix: &Mat<f64>) -> Result<Mat<f64>> {
     let scaled = Mat::from_fn(size, size, |a, b| vectors[(a, b)] / values[b].max(floor).sqrt());
     Ok(product(scaled.as_ref(), vectors.transpose()))
 }
+
+#[cfg(test)]
+mod tests {
+    use causalkin_core::{Control, random_stream};
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn components_that_cannot_be_independent_settle_too() {
+        let (run, rows, size) = (&Control::default().start().unwrap(), 1_000, 10);
+        for seed in 0..5 {
+            let random = &mut random_stream(seed, 0);
+            let mut data = Mat::from_fn(rows, size, |_, _| random.random_range(-1.0..1.0));
+            for (row, at) in (0..rows).flat_map(|row| (1..size).map(move |at| (row, at))) {
+                data[(row, at)] += 1.5 * f64::sin(2.0 * data[(row, at - 1)]);
+            }
+            let covariance = product(data.transpose(), data.as_ref()) / rows as f64;
+            let mut weights = inverse_root(&covariance).unwrap();
+            let mut turner = Turner { last: Mat::identity(size, size), damping: 0.0 };
+            let has_settled = |_| {
+                let step = newton_step(data.as_ref(), weights.as_ref(), run).unwrap();
+                let turn = turner.turn(&step).unwrap();
+                weights = product(weights.as_ref(), turn.as_ref());
+                (0..size).all(|at| turn[(at, at)] > 1.0 - SETTLED)
+            };
+            assert!((0..MAX_ROUNDS / 2).any(has_settled) && turner.damping > 0.0, "seed {seed}");
+        }
+    }
+}
