@@ -10,7 +10,8 @@ use rand_distr::StandardNormal;
 
 use super::block::Block;
 use super::column::{Axis, Column};
-use super::design::{Design, Role};
+use super::design::{Design, Part, Role};
+use super::spline::Spline;
 
 /// The most features of the conditions.
 const MAX_WIDTH: usize = 600;
@@ -20,6 +21,8 @@ const FIRST_WAVES: usize = 8;
 const SUMMARIES: usize = 4;
 /// The most conditions whose products are features.
 const MAX_MULTIPLIED: usize = 12;
+/// So few hats on an axis are quicker as columns than as a [`Spline`].
+const FEW_HATS: usize = 3;
 /// The rows of a long log.
 const LONG_LOG: usize = 2_000;
 
@@ -135,17 +138,18 @@ pub(super) fn basis(z: &[Arc<Column>], resolution: Resolution, run: &Run) -> Res
     for (index, a) in values.iter().enumerate().filter(|_| resolution.pairs) {
         plain.extend(values[..=index].iter().map(|b| Block::Product(a.clone(), b.clone())));
     }
-    let mut blocks: Vec<_> = plain.into_iter().map(|block| (block, Role::Regressor)).collect();
+    let mut blocks: Vec<_> =
+        plain.into_iter().map(|block| Part::Dense(block, Role::Regressor)).collect();
     blocks.extend(z.iter().flat_map(|z| splines(z.axis(), Family::Splines, resolution)));
     let mut coarse = frequencies(resolution.waves(), z.len(), run);
     let finest = coarse.split_off(if coarse.len() > FIRST_WAVES { coarse.len() / 2 } else { 0 });
-    blocks.push((Block::Waves(values.clone(), coarse), Role::Regressor));
-    blocks.push((Block::Waves(values, finest), Role::Finest(Family::Waves)));
+    blocks.push(Part::Dense(Block::Waves(values.clone(), coarse), Role::Regressor));
+    blocks.push(Part::Dense(Block::Waves(values, finest), Role::Finest(Family::Waves)));
     Design::new(z[0].rows()).extended(blocks, run)
 }
 
 /// The hats of `axis`. Each level splits every interval of the one before that has rows inside.
-pub(super) fn splines(axis: &Axis, family: Family, resolution: Resolution) -> [(Block, Role); 2] {
+pub(super) fn splines(axis: &Axis, family: Family, resolution: Resolution) -> Vec<Part> {
     let (mut coarse, mut finest) = (Vec::new(), Vec::new());
     let mut intervals = vec![(0.5, axis.knot(0.0), axis.knot(1.0))];
     let mut step = 0.25;
@@ -161,8 +165,15 @@ pub(super) fn splines(axis: &Axis, family: Family, resolution: Resolution) -> [(
         }
         step /= 2.0;
     }
-    [(coarse, Role::Regressor), (finest, Role::Finest(family))]
-        .map(|(knots, role)| (Block::Hats(axis.values.clone(), knots), role))
+    let all = [&coarse[..], &finest].concat();
+    let levels = [(coarse, Role::Regressor), (finest, Role::Finest(family))];
+    if all.len() <= FEW_HATS {
+        return levels
+            .map(|(knots, role)| Part::Dense(Block::Hats(axis.values.clone(), knots), role))
+            .into();
+    }
+    let roles = levels.iter().flat_map(|(knots, role)| std::iter::repeat_n(*role, knots.len()));
+    vec![Part::Spline(Arc::new(Spline::new(&axis.values, &all)), roles.collect())]
 }
 
 /// Random directions and phases. The frequencies rise as fast as the waves can fill their ball.

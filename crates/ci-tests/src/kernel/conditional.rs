@@ -12,7 +12,7 @@ use causalkin_core::{Result, Run};
 use super::basis::{Family, Resolution};
 use super::block::Block;
 use super::column::{Column, squashed};
-use super::design::{Design, Role};
+use super::design::{Design, Part, Role};
 use super::fixed::{is_curve_of, is_quadratic};
 use super::products::{self, pairs};
 use super::regression::{Missed, Regression};
@@ -37,6 +37,8 @@ const MOSTLY_MISFIT: f64 = 0.25;
 const SOME_MISFIT: f64 = 0.01;
 /// A column that keeps more than this share of its variance is not searched for exact curves.
 const CLOSE_FIT: f64 = 0.3;
+/// From these rows on, a few features too many cost no power.
+const SPARE_ROWS: usize = 8_000;
 
 /// `basis_at` gives the features of `z`.
 pub(super) fn test(
@@ -49,7 +51,8 @@ pub(super) fn test(
     let first = Resolution::first(pair[0].rows(), z.len(), far_values);
     let mut resolution = first;
     let tied = pair.map(|column| column.ranks().tied);
-    let responses = pair.map(|column| (Block::Plain(column.axis().values.clone()), Role::Response));
+    let responses =
+        pair.map(|column| Part::Dense(Block::Plain(column.axis().values.clone()), Role::Response));
     loop {
         let design = basis_at(resolution.shared())?.extended(responses.to_vec(), run)?;
         let without_triples = design.width();
@@ -66,17 +69,25 @@ pub(super) fn test(
         if x.is_empty() || y.is_empty() {
             return Ok(Evidence::NONE);
         }
-        let misfit = |family| residuals.iter().any(|r| r.missed[family as usize] > MOSTLY_MISFIT);
-        let too_coarse = |&family: &Family| {
-            misfit(family) || dof * shared_misfit([&x, &y], family) > TOLERATED_BIAS
+        let refined = |at: Resolution, family: Family| {
+            let bias = dof * shared_misfit([&x, &y], family) / TOLERATED_BIAS;
+            let is_misfit = residuals.iter().any(|r| r.missed[family as usize] > MOSTLY_MISFIT);
+            let steps = refinements(family, bias, design.rows()).max(u32::from(is_misfit));
+            (0..steps).fold(at, |at, _| at.refined(family).unwrap_or(at))
         };
-        let families = Family::ALL.into_iter().filter(too_coarse);
-        let finer = families.fold(resolution, |at, family| at.refined(family).unwrap_or(at));
+        let finer = Family::ALL.into_iter().fold(resolution, refined);
         if finer == resolution {
             return products::evidence_of(&design, [&x, &y], z, dof, tied == [true; 2], run);
         }
         resolution = finer.with_triples();
     }
+}
+
+/// How often to refine a family that leaves `bias` times what is tolerated. Each refinement of a
+/// spline divides that by about 16, and with rows to spare the rounds between can be skipped.
+fn refinements(family: Family, bias: f64, rows: usize) -> u32 {
+    let most = if family == Family::Splines && rows >= SPARE_ROWS { 3 } else { 1 };
+    if bias > 1.0 { (bias.log(16.0) as u32).clamp(1, most) } else { 0 }
 }
 
 /// What is left of `x` or `y` itself.
@@ -161,7 +172,8 @@ fn sides(
         let ranks = Block::Polynomials(pair[side].ranks().scores.clone(), rank_degree);
         residuals[side].features[..residual_degrees[side]].iter().cloned().chain([ranks])
     });
-    let wider = design.extended(blocks.map(|block| (block, Role::Response)).collect(), run)?;
+    let wider =
+        design.extended(blocks.map(|block| Part::Dense(block, Role::Response)).collect(), run)?;
     let regression = Regression::full(&wider);
     let mut end = design.width();
     let sides = [0, 1].map(|side| {

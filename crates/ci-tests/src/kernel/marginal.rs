@@ -5,7 +5,7 @@ use causalkin_core::{Result, Run};
 
 use super::block::Block;
 use super::column::Column;
-use super::design::{Design, Role};
+use super::design::{Design, Part, Role};
 use super::regression::Regression;
 use super::side::{Feature, side_by_side, whitened};
 use super::terms::{Term, evidence, statistic};
@@ -20,8 +20,8 @@ pub(super) fn test(pair: [&Column; 2], run: &Run) -> Result<Evidence> {
     let rows = pair[0].rows();
     let degree = DEGREE.min(rows.isqrt());
     let features = |column: &Column| Block::Polynomials(column.ranks().scores.clone(), degree);
-    let mut blocks = vec![(Block::One, Role::Regressor)];
-    blocks.extend(pair.map(|column| (features(column), Role::Response)));
+    let mut blocks = vec![Part::Dense(Block::One, Role::Regressor)];
+    blocks.extend(pair.map(|column| Part::Dense(features(column), Role::Response)));
     let design = Design::new(rows).extended(blocks, run)?;
     let regression = Regression::full(&design);
     let [x, y] =

@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use super::basis::{Family, Resolution, splines};
 use super::block::Block;
 use super::column::{Axis, Column};
-use super::design::{Design, Role};
+use super::design::{Design, Part, Role};
 use super::regression::Regression;
 use super::side::{add_multiple, side_by_side};
 
@@ -30,7 +30,7 @@ pub(super) fn with_summaries(
     let mut blocks = Vec::new();
     for fit in fits(Regression::on(&design, 0..quadratic)) {
         let sum = Axis::new(weighted_sum(z, &steepest_direction(&fit[1..quadratic], z.len())));
-        blocks.push((Block::Plain(sum.values.clone()), Role::Regressor));
+        blocks.push(Part::Dense(Block::Plain(sum.values.clone()), Role::Regressor));
         blocks.extend(splines(&sum, Family::Summaries, resolution));
     }
     // A fit that used the finest features would stand in for them, and hide that more are needed.

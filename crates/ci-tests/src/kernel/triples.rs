@@ -9,7 +9,7 @@ use causalkin_core::{Result, Run};
 use super::basis::Resolution;
 use super::block::Block;
 use super::column::Column;
-use super::design::{Design, Role};
+use super::design::{Design, Part, Role};
 use super::regression::Regression;
 use super::side::side_by_side;
 
@@ -50,7 +50,8 @@ pub(super) fn with_triples(
     if found.is_empty() {
         return Ok(design);
     }
-    let block = |(_, triple)| (Block::Plain(Arc::new(product(z, triple))), Role::Regressor);
+    let block =
+        |(_, triple)| Part::Dense(Block::Plain(Arc::new(product(z, triple))), Role::Regressor);
     design.extended(found.into_iter().map(block).collect(), run)
 }
 
