@@ -22,7 +22,9 @@ use crate::{Evidence, IndependenceTest, PreparedTest};
 /// The residuals of a rare flag, such as a bumper, are also tried without ranks.
 ///
 /// The process has low rank, and its prior variances maximise the marginal likelihood. Outliers
-/// have a bounded pull on it, unless `z` foretells them. Time and memory grow in step with the rows.
+/// have a bounded pull on it, unless `z` foretells them. Where the conditions act jointly, its rank
+/// grows with the root of the rows, up to 8,192 rows. Otherwise, and beyond those, time and memory
+/// grow in step with the rows.
 ///
 /// ```
 /// # use causalkin_ci_tests::{Gpdc, IndependenceTest, ParCorr};
