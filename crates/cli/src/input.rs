@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use causalkin::prelude::*;
 use clap::Args;
 
-use crate::options::{Optional, name};
+use crate::options::{Optional, columns_of, name};
 
 /// Which log to read, and how.
 #[derive(Args, Clone)]
@@ -69,7 +69,9 @@ impl Input {
     pub fn read(&self, threads: Option<usize>) -> Result<TimeSeries> {
         let log = self.reader(threads).read(&self.file)?;
         self.check_text_was_read(&log, &self.categorical)?;
-        log.with_angles(&self.angle)?.with_categorical(&self.categorical)
+        let [angles, labels] =
+            [&self.angle, &self.categorical].map(|names| spelled_out(names, &log));
+        log.with_angles(angles)?.with_categorical(labels)
     }
 
     /// Says how to get at one of `names` that is in the file but not in `log`.
@@ -82,7 +84,7 @@ impl Input {
         let left_out = |name: &&String| log.notices().iter().any(|n| n.variables.contains(name));
         match names.into_iter().filter(unread).find(left_out) {
             Some(name) => Err(Error::custom(format!(
-                "a log's text column is read only if --columns lists it; add `{name}` there"
+                "this column of text is read only if --columns lists it; add `{name}` there"
             ))),
             None => Ok(()),
         }
@@ -90,7 +92,10 @@ impl Input {
 
     pub fn read_table(&self, threads: Option<usize>) -> Result<Table> {
         Error::check_setting(self.angle.is_empty(), "angle", &self.angle, "left out for a table")?;
-        self.reader(threads).read_table(&self.file)?.with_categorical(&self.categorical)
+        let table = self.reader(threads).read_table(&self.file)?;
+        self.check_text_was_read(table.as_series(), &self.categorical)?;
+        let labels = spelled_out(&self.categorical, table.as_series());
+        table.with_categorical(labels)
     }
 
     fn reader(&self, threads: Option<usize>) -> LogReader {
@@ -103,4 +108,8 @@ impl Input {
             .set(self.decimal_comma, LogReader::decimal_comma)
             .set(threads, LogReader::threads)
     }
+}
+
+fn spelled_out(names: &[String], log: &TimeSeries) -> Vec<String> {
+    names.iter().flat_map(|name| columns_of(name, log.names())).map(String::from).collect()
 }

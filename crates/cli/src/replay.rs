@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::discover::{Reporting, Search};
 use crate::input::Input;
-use crate::options::{Optional, trimmed};
+use crate::options::{Optional, columns_of, trimmed};
 use crate::{output, timing};
 
 #[derive(Args)]
@@ -60,7 +60,7 @@ pub struct Replay {
 /// The search's options are those of `discover`, and some of them need all the rows at once.
 fn hide_if_refused(option: Arg) -> Arg {
     let refused = option.get_help_heading() == Some("Tables")
-        || ["method", "filter", "stability"].contains(&option.get_id().as_str());
+        || ["method", "filter", "pc_alpha", "stability"].contains(&option.get_id().as_str());
     option.hide(refused)
 }
 
@@ -80,7 +80,7 @@ struct Line<'a> {
 impl Replay {
     /// Replays the log, writes the files asked for, and returns the text to print.
     pub fn run(&self) -> Result<String> {
-        let method = self.method()?;
+        self.search.check_stream()?;
         self.reporting.check(&self.input)?;
         self.save.iter().try_for_each(|path| self.input.check_not_overwritten_by(path))?;
         if let Some(path) =
@@ -93,8 +93,9 @@ impl Replay {
         }
         let flags: Vec<_> = self.intervened.iter().skip(1).step_by(2).collect();
         let log = self.input.with_columns(&flags).read(self.search.threads)?;
-        let mut learner =
-            self.learner(&method, log.names().iter().filter(|name| !flags.contains(name)))?;
+        let names: Vec<_> =
+            log.names().iter().filter(|name| !flags.contains(name)).cloned().collect();
+        let mut learner = self.learner(&names)?;
 
         let mut seconds: Vec<Vec<f64>> = Vec::new();
         for _ in 1..self.reporting.repeat.get() {
@@ -130,19 +131,21 @@ impl Replay {
         Ok(lines.join("\n"))
     }
 
-    fn method(&self) -> Result<Continual> {
-        let method = self.search.for_stream()?.set(self.window, Continual::window);
-        Ok(method
-            .set(self.controllable.as_deref().map(trimmed), Continual::controllable)
+    fn method(&self, names: &[String]) -> Continual {
+        let controllable = self
+            .controllable
+            .as_deref()
+            .map(|given| trimmed(given).into_iter().flat_map(|name| columns_of(name, names)));
+        self.search
+            .for_stream(names)
+            .set(self.window, Continual::window)
+            .set(controllable, Continual::controllable)
             .set(self.least_strength, Continual::least_strength)
-            .set(self.smallest_p_value.then_some(Merging::SmallestPValue), Continual::merging))
+            .set(self.smallest_p_value.then_some(Merging::SmallestPValue), Continual::merging)
     }
 
-    fn learner<'a>(
-        &self,
-        method: &Continual,
-        names: impl Iterator<Item = &'a String>,
-    ) -> Result<ContinualLearner> {
+    fn learner(&self, names: &[String]) -> Result<ContinualLearner> {
+        let method = self.method(names);
         let Some((own, others)) = self.resume.split_first() else { return method.start(names) };
         let mut learner = method.resume(load(own)?)?;
         others.iter().try_for_each(|path| learner.merge(&load(path)?))?;

@@ -137,7 +137,8 @@ impl WhatIfCommand {
         self.search.check_graph_only()?;
         let input = self.input.with_columns(&[&self.treatment, &self.outcome]);
         if !self.search.method.reads_a_log() {
-            let (table, method) = (input.read_table(self.search.threads)?, self.search.for_table());
+            let table = input.read_table(self.search.threads)?;
+            let method = self.search.for_table(table.names());
             let found = self.find(&table, || method.discover(&table), TableModel::links)?;
             return self.report(&table, &found, self.ask(&table, &found)?);
         }
@@ -145,7 +146,7 @@ impl WhatIfCommand {
         input.check_text_was_read(&log, [&self.treatment, &self.outcome])?;
         let found = match self.search.method {
             Method::VarLingam => {
-                let method = self.search.var_lingam();
+                let method = self.search.var_lingam(log.names());
                 self.find(&log, || method.fit(&log), |model| model.links())?
             }
             _ => self.find_in_log(&log, &self.search)?,
@@ -187,7 +188,7 @@ impl WhatIfCommand {
     }
 
     fn find_in_log(&self, log: &TimeSeries, search: &Search) -> Result<Found> {
-        let method = search.for_log();
+        let method = search.for_log(log.names());
         self.find(log, || method.discover(log), CausalModel::links)
     }
 

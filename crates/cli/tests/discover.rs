@@ -69,6 +69,38 @@ fn columns_and_roles_narrow_the_search() {
 }
 
 #[test]
+fn a_log_takes_a_least_lag_and_required_links() {
+    let folder = folder();
+    let report = json(&folder, "--min-lag 2 --max-lag 3");
+    let lags = Vec::from_iter(report["links"].as_array().unwrap().iter().map(|link| &link["lag"]));
+    assert!(!lags.is_empty() && lags.iter().all(|lag| lag.as_u64() >= Some(2)));
+    for method in ["fpcmci", "pcmci", "pcmci+", "var-lingam"] {
+        let options = format!("--method {method} --columns risk,speed --require risk:7 speed");
+        let links = json(&folder, &options)["links"].take();
+        let is_required = |link: &Value| link["source"] == "risk" && link["lag"] == 7;
+        assert!(links.as_array().unwrap().iter().any(is_required), "{method}");
+    }
+}
+
+#[test]
+fn a_topic_stands_for_its_columns() {
+    let (folder, speed) = (folder(), "/base/twist/x");
+    let path = folder.path().join("log.csv");
+    let text = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(path, text.replace("speed", speed).replace("risk", "/base_risk")).unwrap();
+    for (knowledge, is_linked) in [
+        ("--exogenous /base_risk", true),
+        ("--exogenous /base", false),
+        ("--exogenous base/twist/", false),
+        ("--forbid /base_risk /base/twist", false),
+        ("--forbid /base /base_risk", true),
+    ] {
+        let report = json(&folder, &format!("--max-lag 1 {knowledge}"));
+        assert_eq!(link(&report, "/base_risk", speed).is_some(), is_linked, "{knowledge}");
+    }
+}
+
+#[test]
 fn people_get_sentences_and_pictures() {
     let folder = folder();
     let output = discover(&folder, "log.csv --dot graph.dot --svg graph.svg --svg-grid grid.svg");
@@ -90,6 +122,14 @@ fn errors_go_to_stderr_with_status_one() {
         ("log.csv --repeat 0", "--repeat"),
         ("log.csv --method magic", "magic"),
         ("log.csv --method pc --max-lag 2", "--max-lag does not apply to --method pc"),
+        ("log.csv --method ges --alpha 0.1", "--alpha does not apply to --method ges: it keeps"),
+        ("log.csv --method var-lingam --alpha 0.1", "--alpha does not apply"),
+        ("log.csv --method anm --alpha 2", "`alpha` is 2"),
+        ("log.csv --pc-alpha 0.2", "fpcmci with --test"),
+        ("log.csv --method pcmci --pc-alpha 2", "`pc_alpha` is 2"),
+        ("log.csv --test parcorr --pc-alpha 2", "`pc_alpha` is 2"),
+        ("log.csv --filter gaussian --pc-alpha 2", "`pc_alpha` is 2"),
+        ("log.csv --require risk speed", "`risk:1`"),
         ("log.csv --method pcmci --filter gaussian", "--filter"),
         ("log.csv --method pc --deadline -1", "--deadline"),
         ("log.csv --method ges --require risk speed --forbid risk speed", "risk"),

@@ -2,6 +2,7 @@
 
 mod choices;
 mod found;
+mod knowledge;
 mod reporting;
 mod search;
 
@@ -55,15 +56,15 @@ impl Discover {
 
     fn fit_log(&self, log: &TimeSeries) -> Result<(Found, f64)> {
         if self.search.method == Method::VarLingam {
-            let method = self.search.var_lingam();
+            let method = self.search.var_lingam(log.names());
             return timing::repeated(self.reporting.repeat, || method.fit(log).map(Found::Var));
         }
-        let method = self.search.for_log();
+        let method = self.search.for_log(log.names());
         timing::repeated(self.reporting.repeat, || method.discover(log).map(Found::Log))
     }
 
     fn fit_table(&self, table: &Table) -> Result<(Found, f64)> {
-        let method = self.search.for_table();
+        let method = self.search.for_table(table.names());
         let (model, seconds) = timing::repeated(self.reporting.repeat, || method.discover(table))?;
         let frequencies = self.search.bootstrap.map(|draws| {
             Bootstrap::new()
