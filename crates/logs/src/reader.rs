@@ -152,7 +152,7 @@ impl LogReader {
     /// As [`Self::read`].
     #[cfg(feature = "csv")]
     pub fn read_csv(&self, source: impl Read + Send) -> Result<TimeSeries> {
-        Ok(crate::csv::read(self, source, 0, &self.start()?)?)
+        Ok(crate::csv::read(self, source, None, &self.start()?)?)
     }
 
     /// Reads a CSV file as a table: every row of data in order, with no regard to time.
@@ -208,7 +208,7 @@ impl LogReader {
             return self.read_bag(path, run);
         }
         #[cfg(feature = "csv")]
-        return crate::csv::read(self, head.chain(&file), file.metadata()?.len(), run);
+        return crate::csv::read(self, head.chain(&file), Some(&file), run);
         #[cfg(not(feature = "csv"))]
         Err(Problem::Format { format: "not a bag", advice: "CSV needs the feature `csv`" }.into())
     }

@@ -18,7 +18,7 @@ pub(super) struct Topic {
     /// The paths that were asked for, less the topic's name; and the columns that each gave.
     pub requests: Vec<(String, Vec<String>)>,
     pub long_arrays: Vec<String>,
-    pub track: Track,
+    pub track: Track<'static>,
     plan: Plan,
     /// The slots of the stamp's seconds and nanoseconds. Column `i` has slot `i`.
     stamp: Option<(usize, usize)>,
@@ -57,9 +57,13 @@ impl Topic {
             self.strangers += 1;
             return Some(());
         }
-        track.columns.iter_mut().zip(values).for_each(|(column, &value)| column.1.push(value));
-        track.received.push(logged);
-        track.stamps.extend(self.stamp.map(|(seconds, nanoseconds)| {
+        track
+            .columns
+            .iter_mut()
+            .zip(values)
+            .for_each(|(column, &value)| column.1.to_mut().push(value));
+        track.received.to_mut().push(logged);
+        track.stamps.to_mut().extend(self.stamp.map(|(seconds, nanoseconds)| {
             let whole = (reading.slots[seconds] as i64).saturating_mul(1_000_000_000);
             whole.saturating_add(reading.slots[nanoseconds] as i64)
         }));
@@ -83,7 +87,7 @@ impl Topic {
             for path in survey.numbers {
                 let (name, fresh) = (track.name.clone() + &path, track.columns.len());
                 let Some(slot) = plan.insert(shape, &path, fresh) else { continue };
-                track.columns.extend((slot == fresh).then(|| (name.clone(), Vec::new())));
+                track.columns.extend((slot == fresh).then(|| (name.clone(), Vec::new().into())));
                 columns.push(name);
             }
         }

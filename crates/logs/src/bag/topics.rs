@@ -120,7 +120,10 @@ impl Topics {
     }
 
     /// The tracks that hold columns, and the columns' names in the order asked for.
-    pub fn finish(self, notices: &mut Vec<Notice>) -> Result<(Vec<Track>, Vec<String>), ReadError> {
+    pub fn finish(
+        self,
+        notices: &mut Vec<Notice>,
+    ) -> Result<(Vec<Track<'static>>, Vec<String>), ReadError> {
         let (mut names, mut seen) = (Vec::new(), HashSet::new());
         let mut given: HashMap<String, Vec<&String>> = HashMap::new();
         for topic in self.known.values().flatten().map(|&index| &self.chosen[index]) {

@@ -38,10 +38,10 @@ pub(super) fn period(times: &[i64]) -> Option<f64> {
 
 /// The tracks that set the pace, slowest last, with their periods.
 pub(super) fn pacing<'a>(
-    tracks: &'a [Track],
+    tracks: &'a [Track<'a>],
     periods: &[Option<f64>],
     full_rows: bool,
-) -> Vec<(&'a Track, f64)> {
+) -> Vec<(&'a Track<'a>, f64)> {
     let slow = if full_rows { SLOW_COLUMN } else { SLOW };
     let known = tracks.iter().zip(periods).filter_map(|(track, period)| Some((track, (*period)?)));
     let mut pacing: Vec<_> = known.collect();

@@ -4,6 +4,7 @@ mod grid;
 mod resample;
 mod skew;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 pub use resample::Resampler;
@@ -29,19 +30,19 @@ const MAX_TIME: i64 = i64::MAX / 2;
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Channels {
-    tracks: Vec<Track>,
+    tracks: Vec<Track<'static>>,
     positions: HashMap<String, usize>,
 }
 
 /// Columns that share their times, such as the fields of one topic.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Track {
+pub(crate) struct Track<'a> {
     pub name: String,
     /// When each reading arrived, on the clock that all tracks share.
-    pub received: Vec<i64>,
+    pub received: Cow<'a, [i64]>,
     /// When each reading was taken, on its source's clock. Empty if the source does not say.
-    pub stamps: Vec<i64>,
-    pub columns: Vec<(String, Vec<f64>)>,
+    pub stamps: Cow<'a, [i64]>,
+    pub columns: Vec<(String, Cow<'a, [f64]>)>,
 }
 
 impl Channels {
@@ -59,23 +60,33 @@ impl Channels {
     /// the clock that all channels share. Together they reveal skew between the clocks.
     pub fn push_stamped(&mut self, channel: &str, stamp_ns: i64, received_ns: i64, value: f64) {
         let position = self.positions.get(channel).copied().unwrap_or_else(|| {
-            let columns = vec![(channel.into(), Vec::new())];
+            let columns = vec![(channel.into(), Cow::default())];
             self.tracks.push(Track { name: channel.into(), columns, ..Track::default() });
             self.positions.insert(channel.into(), self.tracks.len() - 1);
             self.tracks.len() - 1
         });
         let track = &mut self.tracks[position];
-        track.stamps.push(stamp_ns);
-        track.received.push(received_ns);
-        track.columns[0].1.push(value);
+        track.stamps.to_mut().push(stamp_ns);
+        track.received.to_mut().push(received_ns);
+        track.columns[0].1.to_mut().push(value);
     }
 }
 
-impl Track {
+impl Track<'_> {
+    /// The same readings, which are copied only if they have to change.
+    fn borrowed(&self) -> Track<'_> {
+        let columns = self.columns.iter().map(|(name, values)| (name.clone(), values[..].into()));
+        let (received, stamps) = (self.received[..].into(), self.stamps[..].into());
+        Track { name: self.name.clone(), received, stamps, columns: columns.collect() }
+    }
+
     /// Brings the times into range, and orders the readings by `received`.
     fn sort(&mut self) {
-        let times = self.received.iter_mut().chain(&mut self.stamps);
-        times.for_each(|time| *time = (*time).clamp(-MAX_TIME, MAX_TIME));
+        for times in [&mut self.received, &mut self.stamps] {
+            if times.iter().any(|time| !(-MAX_TIME..=MAX_TIME).contains(time)) {
+                *times = times.iter().map(|&time| time.clamp(-MAX_TIME, MAX_TIME)).collect();
+            }
+        }
         if self.received.is_sorted() {
             return;
         }
@@ -91,7 +102,7 @@ impl Track {
     }
 }
 
-fn reorder<T: Copy>(values: &mut Vec<T>, order: &[usize]) {
+fn reorder<T: Copy>(values: &mut Cow<[T]>, order: &[usize]) {
     *values = order.iter().filter_map(|&index| values.get(index).copied()).collect();
 }
 

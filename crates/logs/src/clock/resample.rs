@@ -1,5 +1,5 @@
 use causalkin_core::wording::{listing, significant};
-use causalkin_core::{Error, Notice, NoticeKind, Result, TimeSeries, Window};
+use causalkin_core::{Error, Notice, NoticeKind, Result, Slab, TimeSeries, Window};
 
 use super::grid::{self, Span};
 use super::{Channels, Track, skew};
@@ -63,7 +63,7 @@ impl Resampler {
     /// too few rows for any fit, or the series would hold more than 2²⁹ values.
     pub fn resample(&self, channels: &Channels) -> Result<TimeSeries> {
         self.check()?;
-        self.run(channels.tracks.clone(), &[], Vec::new())
+        self.run(channels.tracks.iter().map(Track::borrowed).collect(), &[], Vec::new())
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -91,23 +91,24 @@ impl Resampler {
         let step = self.rate.map_or_else(|| grid::round_step(period), |hertz| 1e9 / hertz);
         let silence = self.age_limit(Some(period), step).max(step.max(1.5 * period) as i64);
         let spans = grid::spans(&pacing, step, silence, breaks);
-        check_size(&spans, &tracks, step)?;
+        let (mut slab, rows) = room(&spans, &tracks, step)?;
         notices.push(self.rate_notice(step, slowest, period));
         notices.extend(silence_notice(&spans));
         notices.extend(slow_notice(&tracks, &periods, step));
         let readings = slowest.received.len();
         let unit = if self.unknown_unit { "ticks" } else { "s" };
-        let mut columns = Vec::new();
+        let (mut names, mut columns) = (Vec::new(), slab.chunks_mut(rows));
         for (track, period) in tracks.into_iter().zip(periods) {
             let limit = self.age_limit(period, step);
             let held = held_readings(&track.received, &spans, step, limit);
             notices.extend(stale_notice(&track, &held, limit, unit));
-            for (name, values) in track.columns {
+            for ((name, values), column) in track.columns.into_iter().zip(&mut columns) {
                 let value = |&index: &usize| values.get(index).copied().unwrap_or(f64::NAN);
-                columns.push((name, held.iter().map(value).collect::<Vec<_>>()));
+                column.iter_mut().zip(&held).for_each(|(cell, index)| *cell = value(index));
+                names.push(name);
             }
         }
-        let mut series = TimeSeries::from_columns(columns)?;
+        let mut series = TimeSeries::from_columns(names.into_iter().zip(slab.columns(rows, rows)))?;
         if !self.unknown_unit {
             series = series.with_step_seconds(step / 1e9)?;
         }
@@ -155,13 +156,17 @@ impl Resampler {
     }
 }
 
-fn check_size(spans: &[Span], tracks: &[Track], step: f64) -> Result<()> {
+/// Room for the result, and its rows.
+fn room(spans: &[Span], tracks: &[Track], step: f64) -> Result<(Slab, usize)> {
     let rows = spans.iter().fold(0_usize, |rows, span| rows.saturating_add(span.rows));
     let columns: usize = tracks.iter().map(|track| track.columns.len()).sum();
     let allowed = format!(
         "lower: {rows} rows of {columns} columns are more than the limit of {MAX_VALUES} values"
     );
-    Error::check_setting(rows.saturating_mul(columns) <= MAX_VALUES, "rate", 1e9 / step, &allowed)
+    Error::check_setting(rows.saturating_mul(columns) <= MAX_VALUES, "rate", 1e9 / step, &allowed)?;
+    let no_room =
+        || Error::custom(format!("{rows} rows of {columns} columns do not fit in memory"));
+    Ok((Slab::zeroed(rows * columns).ok_or_else(no_room)?, rows))
 }
 
 /// For each row, the index of the reading that it holds, or [`usize::MAX`].

@@ -5,6 +5,8 @@
 //! and without the jitter of delivery. Zhang, Liu and Xia (2002), "Clock synchronization algorithms
 //! for network measurements".
 
+use std::borrow::Cow;
+
 use causalkin_core::wording::{listing, significant};
 use causalkin_core::{Notice, NoticeKind};
 
@@ -24,7 +26,7 @@ pub(super) fn unify(tracks: &mut [Track]) -> Option<Notice> {
         let advances = track.stamps.windows(2).filter(|pair| pair[0] < pair[1]).count();
         if 2 * advances < track.stamps.len() {
             // Stamps that were never filled in, or too few to follow.
-            track.stamps.clear();
+            track.stamps = Cow::default();
         } else if track.stamps != track.received {
             *jumped = remove_jitter(track);
             track.sort();
@@ -52,7 +54,7 @@ pub(super) fn unify(tracks: &mut [Track]) -> Option<Notice> {
 
 /// Moves each arrival back to the floor of the delay. Returns whether the source's clock jumped.
 fn remove_jitter(track: &mut Track) -> bool {
-    let Track { stamps, received, .. } = track;
+    let (stamps, received) = (&track.stamps, track.received.to_mut());
     let intervals = stamps.windows(2).map(|pair| (pair[1] - pair[0]) as f64).collect();
     let leap = (5.0 * quantile(intervals, 0.5).unwrap_or(0.0)) as i64;
     let (mut start, mut jumped) = (0, false);

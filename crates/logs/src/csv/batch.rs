@@ -7,8 +7,10 @@ use causalkin_core::Run;
 use super::{at, layout::Layout, roles::Roles, table::Table};
 use crate::ReadError;
 
-/// The text that one thread parses at a time. Its values fit the processor's cache.
-const PIECE_BYTES: usize = 128 << 10;
+/// The text that one thread parses at a time: about a block of rows, whose values fit the
+/// processor's cache.
+const BYTES_PER_COLUMN: usize = 1 << 10;
+const PIECE_BYTES: (usize, usize) = (128 << 10, 512 << 10);
 
 type Chore<'a> = &'a mut (dyn FnMut() + Send);
 
@@ -39,7 +41,7 @@ impl<'a> BatchParser<'a> {
         if self.was_miscut && memchr::memchr(b'"', text).is_some() {
             return self.parse_pieces(&[text], table, chore);
         }
-        let used = self.parse_pieces(&pieces(text), table, chore)?;
+        let used = self.parse_pieces(&pieces(text, self.layout.names.len()), table, chore)?;
         if used == text.len() {
             return Ok(used);
         }
@@ -80,10 +82,11 @@ impl<'a> BatchParser<'a> {
 }
 
 /// Cuts `text` after line ends, which nearly always end rows.
-fn pieces(mut text: &[u8]) -> Vec<&[u8]> {
+fn pieces(mut text: &[u8], columns: usize) -> Vec<&[u8]> {
+    let bytes = (columns * BYTES_PER_COLUMN).clamp(PIECE_BYTES.0, PIECE_BYTES.1);
     let mut pieces = Vec::new();
-    while let Some(end) = text.get(PIECE_BYTES..).and_then(|rest| memchr::memchr(b'\n', rest)) {
-        let (piece, rest) = text.split_at(PIECE_BYTES + end + 1);
+    while let Some(end) = text.get(bytes..).and_then(|rest| memchr::memchr(b'\n', rest)) {
+        let (piece, rest) = text.split_at(bytes + end + 1);
         pieces.push(piece);
         text = rest;
     }

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use causalkin_core::numerics::vectorised;
+
 use super::fields::{Fields, first_line};
 use super::layout::{Layout, is_comment};
 use super::oddity::Oddity;
@@ -40,6 +42,15 @@ impl<'a> Block<'a> {
 
     /// Moves on to the next rows. False if there are none, or only one with an open quotation.
     pub fn advance(&mut self) -> Result<bool, Problem> {
+        // For the instructions that count and find bits.
+        vectorised(
+            #[inline(always)]
+            || self.cut_rows(),
+        )
+    }
+
+    #[inline(always)]
+    fn cut_rows(&mut self) -> Result<bool, Problem> {
         self.rows.clear();
         self.starts.clear();
         while self.rows.len() < MAX_ROWS && !self.fields.rest().is_empty() {
@@ -59,7 +70,7 @@ impl<'a> Block<'a> {
     }
 
     /// Where the cells of `column` lie.
-    pub fn places(&self, column: usize) -> impl Iterator<Item = Range<u32>> {
+    pub fn places(&self, column: usize) -> impl ExactSizeIterator<Item = Range<u32>> {
         let rows = self.starts.chunks_exact(self.layout.names.len() + 1);
         rows.map(move |starts| place(starts, column))
     }
@@ -77,6 +88,7 @@ impl<'a> Block<'a> {
     }
 
     /// Cuts one row. False if the text ends inside a quotation.
+    #[inline(always)]
     fn push_row(&mut self) -> Result<bool, Problem> {
         let (first, expected) = (self.starts.len(), self.layout.names.len());
         if !self.fields.row(&mut self.starts) {
@@ -91,7 +103,12 @@ impl<'a> Block<'a> {
             return Err(Problem::FieldCount { found, expected });
         }
         let cells = (0..found).map(|column| place(starts, column));
-        let (oddity, odd_cells) = Oddity::of_row(cells, &mut self.fields, self.layout, self.roles);
+        let (oddity, odd_cells) =
+            if Oddity::may_start(&self.fields.source[self.bytes..], self.layout) {
+                Oddity::of_row(cells, &mut self.fields, self.layout, self.roles)
+            } else {
+                (None, 0)
+            };
         self.rows.push(Row { line: self.lines + 1, odd_cells, oddity });
         self.starts.truncate(first + expected + 1);
         Ok(true)
@@ -104,7 +121,8 @@ fn place(starts: &[u32], column: usize) -> Range<u32> {
 }
 
 /// Whether the first line of `text` is a comment or blank.
-fn holds_no_row(text: &[u8], layout: &Layout) -> bool {
+#[inline(always)]
+pub(super) fn holds_no_row(text: &[u8], layout: &Layout) -> bool {
     is_comment(text, || !first_line(text).contains(&layout.separator))
         || (text.first().is_some_and(u8::is_ascii_whitespace) && is_blank(text, layout))
 }

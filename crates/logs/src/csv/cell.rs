@@ -6,6 +6,10 @@ use lexical_parse_float::{FromLexicalWithOptions, Options, format::STANDARD};
 
 use super::digits::{plain, scientific};
 use super::fields::written;
+use super::short::{LANES, push_short};
+
+/// Beside a cell of up to this many bytes, few are too long for [`push_short`].
+const SHORT_SAMPLE: usize = 13;
 
 /// How a file marks decimals.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,11 +29,14 @@ impl Decimal {
         self,
         text: &[u8],
         sample: Range<u32>,
-        cells: impl Iterator<Item = Range<u32>>,
+        cells: impl ExactSizeIterator<Item = Range<u32>>,
         values: &mut Vec<f64>,
     ) -> bool {
         let mark = self.mark();
-        if plain(text, sample.clone(), mark).is_some() {
+        let is_plain = plain(text, sample.clone(), mark).is_some();
+        if is_plain && sample.len() <= SHORT_SAMPLE && cells.len() > LANES / 2 {
+            push_short(text, cells, mark, values)
+        } else if is_plain {
             push_all(cells.map(move |cell| plain(text, cell, mark)), values)
         } else if scientific(text, sample.clone(), mark).is_some() {
             push_all(cells.map(move |cell| scientific(text, cell, mark)), values)

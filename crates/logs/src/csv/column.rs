@@ -3,6 +3,8 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::mem::take;
 
+use causalkin_core::Values;
+
 use super::block::Block;
 use super::cell::{Decimal, excerpt};
 use super::date;
@@ -11,9 +13,10 @@ use super::roles::Role;
 use super::words::Words;
 
 #[derive(Clone, Default)]
-pub(super) struct Column {
-    /// NaN for text. Dates are read with the day before the month.
-    pub values: Vec<f64>,
+pub(super) struct Column<V = Vec<f64>> {
+    /// NaN for text. Dates are read with the day before the month. Empty while the values lie in
+    /// the table's [`Room`](super::room::Room).
+    pub values: V,
     /// For times only: the values with the month before the day.
     pub month_first: Vec<f64>,
     /// Kept only where the column may be categorical.
@@ -74,15 +77,33 @@ impl Column {
         }
     }
 
-    /// Moves `more`, whose lines are counted after `lines` others, to the end of this column.
-    pub fn append(&mut self, more: &mut Self, lines: usize) {
+    /// Moves `more`, which follows `rows` and `lines` others, to the end of this column. Its values
+    /// go to the column's `place`, if there is one.
+    pub fn append(
+        &mut self,
+        more: &mut Self,
+        place: Option<&mut [f64]>,
+        rows: usize,
+        lines: usize,
+    ) {
         let shifted = |(line, cell)| (lines + line, cell);
-        self.words.append(&mut more.words, self.values.len());
-        self.values.append(&mut more.values);
+        self.words.append(&mut more.words, rows);
+        match place {
+            Some(place) => place[rows..][..more.values.len()].copy_from_slice(&more.values),
+            None => self.values.extend(&more.values),
+        }
+        more.values.clear();
         self.month_first.append(&mut more.month_first);
         self.texts += take(&mut more.texts);
         self.first_text = self.first_text.take().or(more.first_text.take().map(shifted));
         self.first_doubt = self.first_doubt.take().or(more.first_doubt.take().map(shifted));
+    }
+
+    /// The column once all rows are read, with the values that it has `elsewhere` or its own.
+    pub fn finish(self, elsewhere: Option<Values>) -> Column<Values> {
+        let Self { values, month_first, words, texts, first_text, first_doubt } = self;
+        let values = elsewhere.unwrap_or_else(|| values.into());
+        Column { values, month_first, words, texts, first_text, first_doubt }
     }
 
     /// The value of any cell, and its value with the month before the day. Text counts against the

@@ -136,6 +136,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::{END, plain, scientific};
+    use crate::csv::short::push_short;
 
     /// Whether `cell` was parsed. If so, it must be to the bits that the standard library gives.
     fn agrees(cell: &str) -> bool {
@@ -156,6 +157,27 @@ mod tests {
         assert!((0..500_000).filter(|_| agrees(&number())).count() > 200_000);
         assert!(["-0", "7.", ".5", "9007199254740993", "1.5E-03"].iter().all(|n| agrees(n)));
         assert!(!["", "-", "-.", "1e3", "e+05", "1.2.3", "inf"].iter().any(|n| agrees(n)));
+    }
+
+    #[test]
+    fn short_cells_are_read_together_as_they_are_alone() {
+        let mut rng = ChaCha8Rng::seed_from_u64(5);
+        let (mut text, mut places) = (vec![b'1'; END], Vec::new());
+        for _ in 0..200_003 {
+            let (start, letters) = (text.len() as u32, [10, 12, 12, 18][rng.random_range(0..4)]);
+            for _ in 0..rng.random_range(0..19) {
+                text.push(b"0123456789.-+e/: \0"[rng.random_range(0..letters)]);
+            }
+            places.push(start..text.len() as u32);
+        }
+        text.resize(text.len() + END, b'1');
+        let mut values = Vec::new();
+        assert!(push_short(&text, places.iter().cloned(), b'.', &mut values));
+        assert_eq!(values.len(), places.len());
+        for (value, place) in values.into_iter().zip(places) {
+            let alone = plain(&text, place.clone(), b'.').filter(|_| place.len() <= 16);
+            assert_eq!((!value.is_nan()).then(|| value.to_bits()), alone.map(f64::to_bits));
+        }
     }
 
     #[test]

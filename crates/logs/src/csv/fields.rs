@@ -42,7 +42,7 @@ impl<'a> Fields<'a> {
 
     /// Passes over a row, and adds to `starts` where each field starts and where one more would.
     /// False if a quotation is left open, which ends the text.
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, starts: &mut Vec<u32>) -> bool {
         starts.push(self.position() as u32);
         loop {

@@ -7,64 +7,100 @@ mod cell;
 mod column;
 mod date;
 mod digits;
+mod extent;
 mod fields;
+mod last_line;
 mod layout;
 mod oddity;
 mod roles;
+mod room;
 mod rounding;
 mod series;
+mod short;
 mod signals;
 mod table;
 mod text;
 mod words;
 
+use std::fs::File;
 use std::io::Read;
 
-use causalkin_core::{Run, TimeSeries};
+use causalkin_core::{Notice, Run, TimeSeries};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use self::{batch::BatchParser, layout::Layout, roles::Roles, table::Table, text::Text};
+use self::{
+    batch::BatchParser,
+    extent::Extent,
+    layout::Layout,
+    roles::Roles,
+    table::Table,
+    text::{BATCH_BYTES, Text},
+};
 use crate::{LogReader, Problem, ReadError};
 
-/// `size` is the length of `source` in bytes, or 0 if that is unknown.
+/// `file` is what `source` reads, if that is a file.
 pub(crate) fn read(
     settings: &LogReader,
     source: impl Read + Send,
-    size: u64,
+    file: Option<&File>,
     run: &Run,
 ) -> Result<TimeSeries, ReadError> {
     let mut source =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut large_file = file.filter(|file| extent::is_large(file));
+    // A small file is best parsed at once, so that its columns never have to grow.
+    let first_bytes = if large_file.is_some() { BATCH_BYTES } else { 2 * BATCH_BYTES };
     let mut text = Text::default();
     // The layout needs a few rows, however wide they are.
     while !text.ended && memchr::memchr2_iter(b'\n', b'\r', text.bytes()).nth(8).is_none() {
-        text.fill(&mut source)?;
+        text.fill(&mut source, first_bytes)?;
         text.check_open_row(0, 1)?;
     }
     let layout = Layout::detect(text.whole_lines(), settings.decimal_comma)?;
     let roles = Roles::assign(&layout, settings)?;
     let mut table = Table::new(&roles, layout.lines);
-    if !text.ended {
-        // Columns that grow by doubling are copied again and again.
-        let rows = Table::most_rows(text.bytes(), &roles) as f64;
-        table.reserve((1.05 * rows * size as f64 / text.bytes().len() as f64) as usize, &roles);
-    }
     let (mut parser, mut used) = (BatchParser::new(&layout, &roles, run), layout.bytes);
     let mut next = Text::default();
     loop {
         let mut read = Ok(());
         let read_ahead = &mut || read = next.follow(&text, &mut source);
-        used += parser.parse(&text.whole_lines()[used..], &mut table, read_ahead)?;
-        if text.ended && used == text.bytes().len() {
-            return series::build(table, &layout, &roles, settings);
-        }
+        let lines = text.closed_lines().get(used..).unwrap_or_default();
+        let parsed = parser.parse(lines, &mut table, read_ahead)?;
+        used += parsed;
         text.check_open_row(used, table.lines + 1)?;
         if text.ended {
-            return Err(at(table.lines + 1, Problem::OpenQuote));
+            let notice = read_rest(&text, used, &layout, &mut parser, &mut table)?;
+            return series::build(table, &layout, &roles, settings, notice);
+        }
+        if let Some(file) = large_file.take()
+            && let Some(extent) = Extent::of(file, &lines[..parsed], table.rows, &layout)?
+        {
+            table.reserve(extent, &roles);
         }
         read?;
         next.prepend(&text.whole_lines()[std::mem::take(&mut used)..]);
         std::mem::swap(&mut text, &mut next);
+    }
+}
+
+/// Adds the row that follows the `used` bytes of the last batch, if there is one, or gives a notice
+/// that it was cut short.
+fn read_rest(
+    text: &Text,
+    used: usize,
+    layout: &Layout,
+    parser: &mut BatchParser,
+    table: &mut Table,
+) -> Result<Option<Notice>, ReadError> {
+    let (above, row) = text.bytes().split_at(used);
+    if row.is_empty() {
+        Ok(None)
+    } else if text.lacks_line_end && last_line::is_cut(above, row, layout) {
+        Ok(Some(last_line::notice(table.lines + 1)))
+    } else if parser.parse(row, table, &mut || ())? < row.len() {
+        Err(at(table.lines + 1, Problem::OpenQuote))
+    } else {
+        Ok(None)
     }
 }
 

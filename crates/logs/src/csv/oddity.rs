@@ -19,6 +19,13 @@ pub(super) enum Oddity {
 }
 
 impl Oddity {
+    /// Whether the row that starts `text` deserves a closer look. Nearly all start with a number.
+    #[inline(always)]
+    pub fn may_start(text: &[u8], layout: &Layout) -> bool {
+        let starts_header = || layout.header.first().and_then(|name| name.as_bytes().first());
+        !matches!(text.first(), Some(b'0'..=b'9' | b'-')) || text.first() == starts_header()
+    }
+
     /// What all the `cells` of a row agree that it is, and how many do before one disagrees.
     pub fn of_row(
         cells: impl Iterator<Item = Range<u32>>,
@@ -63,7 +70,7 @@ impl Oddity {
 }
 
 #[inline]
-fn sums_up(cell: &[u8]) -> bool {
+pub(super) fn sums_up(cell: &[u8]) -> bool {
     let word = cell.strip_suffix(b":").unwrap_or(cell);
     word.first().is_some_and(u8::is_ascii_alphabetic)
         && SUMMARIES.iter().any(|summary| summary.as_bytes().eq_ignore_ascii_case(word))

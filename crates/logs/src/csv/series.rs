@@ -4,7 +4,7 @@ use std::mem::take;
 
 use causalkin_core::wording::listing;
 use causalkin_core::{
-    Error, Notice, NoticeKind, TimeSeries, label_changes, seconds_per_tick, unit_notice,
+    Error, Notice, NoticeKind, TimeSeries, Values, label_changes, seconds_per_tick, unit_notice,
 };
 
 use super::at;
@@ -25,21 +25,27 @@ pub(super) fn build(
     layout: &Layout,
     roles: &Roles,
     settings: &LogReader,
+    cut_short: Option<Notice>,
 ) -> Result<TimeSeries, ReadError> {
     let mut notices = layout.notices.clone();
+    notices.extend(cut_short);
     let mut cuts = remove_odd_rows(&mut table, roles, settings, &mut notices);
     if table.rows == 0 {
         return Err(Error::NoRows.into());
     }
+    let columns = table.finish();
     if layout.names.first().is_some_and(|name| name != PLOTJUGGLER_TIME) {
-        notices.extend(empty_tail_notice(&table, layout));
+        notices.extend(empty_tail_notice(&columns, layout));
     }
     if let Some(at) = roles.episode {
-        cuts.extend(label_changes(&layout.names[at], &table.columns[at].values)?);
+        cuts.extend(label_changes(&layout.names[at], &columns[at].values)?);
     }
-    let (signals, labels) = signals(&mut table, layout, roles, settings, &mut notices)?;
-    let rows = Rows { signals, cuts, notices };
-    Ok(labels.attach(in_time(rows, table, layout, roles, settings)?)?)
+    let mut columns = Vec::from_iter(columns.into_iter().map(Some));
+    let chosen =
+        roles.signals.iter().filter_map(|&at| Some((&layout.names[at], columns[at].take()?)));
+    let (signals, labels) = signals(chosen, settings, &mut notices)?;
+    let time = roles.time.and_then(|at| Some((at, columns[at].take()?)));
+    Ok(labels.attach(in_time(Rows { signals, cuts, notices }, time, layout, settings)?)?)
 }
 
 /// What a file holds before its time column has had a say.
@@ -51,12 +57,11 @@ struct Rows {
 
 fn in_time(
     Rows { mut signals, cuts, mut notices }: Rows,
-    mut table: Table,
+    time: Option<(usize, Column<Values>)>,
     layout: &Layout,
-    roles: &Roles,
     settings: &LogReader,
 ) -> Result<TimeSeries, ReadError> {
-    let Some(time) = roles.time else {
+    let Some((time, column)) = time else {
         let Resampler { rate, max_age, .. } = settings.resampler;
         let allowed = "left out, unless a time column is named too";
         for (name, value) in [("rate", rate), ("max_age", max_age)] {
@@ -65,7 +70,7 @@ fn in_time(
         return Ok(TimeSeries::from_columns(signals)?.with_cuts(cuts).with_notices(notices));
     };
     let name = &layout.names[time];
-    let stamps = stamps(take(&mut table.columns[time]), name)?;
+    let stamps = stamps(column, name)?;
     if settings.time.is_none() {
         notices.push(Notice::new(NoticeKind::Timing, [name], format!("`{name}` was used as time")));
     }
@@ -142,9 +147,9 @@ fn remove_odd_rows(
 }
 
 /// A separator inside a name gives the header more fields than the data, and moves later names.
-fn empty_tail_notice(table: &Table, layout: &Layout) -> Option<Notice> {
+fn empty_tail_notice(columns: &[Column<Values>], layout: &Layout) -> Option<Notice> {
     let is_empty = |&at: &usize| {
-        let column = &table.columns[at];
+        let column = &columns[at];
         column.texts == 0
             && column.values.iter().all(|value| value.is_nan())
             && layout.sample.iter().all(|row| row.cell(at).0.is_empty())
@@ -160,7 +165,7 @@ fn empty_tail_notice(table: &Table, layout: &Layout) -> Option<Notice> {
 }
 
 /// The times in `column`, with day and month in the order that all its dates allow.
-fn stamps(column: Column, name: &str) -> Result<Vec<f64>, ReadError> {
+fn stamps(column: Column<Values>, name: &str) -> Result<Values, ReadError> {
     if let Some((line, value)) = column.first_text {
         let expected = "a number, a date or a time of day";
         return Err(at(line, Problem::Cell { column: name.into(), value, expected }));
@@ -172,7 +177,7 @@ fn stamps(column: Column, name: &str) -> Result<Vec<f64>, ReadError> {
     let shifts: Vec<_> = shifts.filter(|shift| !shift.is_nan()).collect();
     match (covers(&day_first, &month_first), covers(&month_first, &day_first)) {
         (true, false) => Ok(day_first),
-        (false, true) => Ok(month_first),
+        (false, true) => Ok(month_first.into()),
         // Within one day, both readings give the same intervals.
         (true, true) if shifts.windows(2).all(|pair| pair[0] == pair[1]) => Ok(day_first),
         _ => {
@@ -229,18 +234,18 @@ fn resample(
     let (times, breaks) = end_to_end(stamps, 1e9 * tick, cuts);
     let mut tracks: Vec<Track> = Vec::new();
     for (name, values) in signals {
-        let readings = times.iter().zip(values).filter(|(_, value)| !value.is_nan());
-        let (received, values) =
+        let readings = times.iter().zip(&*values).filter(|(_, value)| !value.is_nan());
+        let (received, values): (Vec<_>, Vec<f64>) =
             readings.filter_map(|(time, value)| Some(((*time)?, value))).unzip();
         // Neighbours that fill the same rows are the fields of one topic.
         match tracks.last_mut().filter(|track| track.received == received) {
             Some(track) => {
                 track.name = shared_path(&track.name, &name).into();
-                track.columns.push((name, values));
+                track.columns.push((name, values.into()));
             }
             None => {
-                let columns = vec![(name.clone(), values)];
-                tracks.push(Track { name, received, stamps: Vec::new(), columns });
+                let (received, columns) = (received.into(), vec![(name.clone(), values.into())]);
+                tracks.push(Track { name, received, columns, ..Track::default() });
             }
         }
     }

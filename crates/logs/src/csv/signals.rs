@@ -1,19 +1,15 @@
 //! Which of the chosen columns hold numbers, which hold labels, and which are left out.
 
 use std::collections::HashSet;
-use std::mem::take;
 
 use causalkin_core::wording::listing;
-use causalkin_core::{Notice, NoticeKind, Result, TimeSeries};
+use causalkin_core::{Notice, NoticeKind, Result, TimeSeries, Values};
 
 use super::at;
 use super::column::Column;
-use super::layout::Layout;
-use super::roles::Roles;
-use super::table::Table;
 use crate::{LogReader, Problem, ReadError};
 
-pub(super) type Named = (String, Vec<f64>);
+pub(super) type Named = (String, Values);
 
 /// The name and the labels of each column that came from text.
 pub(super) struct Labels(Vec<(String, Vec<String>)>);
@@ -25,19 +21,16 @@ impl Labels {
     }
 }
 
-/// The chosen columns that hold numbers or labels.
-pub(super) fn signals(
-    table: &mut Table,
-    layout: &Layout,
-    roles: &Roles,
+/// The `chosen` columns that hold numbers or labels.
+pub(super) fn signals<'a>(
+    chosen: impl Iterator<Item = (&'a String, Column<Values>)>,
     settings: &LogReader,
     notices: &mut Vec<Notice>,
 ) -> Result<(Vec<Named>, Labels), ReadError> {
     let (mut signals, mut labels) = (Vec::new(), Vec::new());
     let (mut left_out, mut example) = (Vec::new(), None);
     let by_name = !settings.columns.is_empty();
-    for &index in &roles.signals {
-        let (name, column) = (&layout.names[index], take(&mut table.columns[index]));
+    for (name, column) in chosen {
         let Some((line, value)) = column.first_text.clone() else {
             signals.push((name.clone(), column.values));
             continue;
@@ -55,7 +48,7 @@ pub(super) fn signals(
             (false, _) => categories.are_groups(),
         });
         if let Some(categories) = usable {
-            signals.push((name.clone(), categories.codes));
+            signals.push((name.clone(), categories.codes.into()));
             labels.push((name.clone(), categories.labels));
         } else if by_name {
             let expected = "a number";
@@ -71,13 +64,13 @@ pub(super) fn signals(
 
 /// Whether the column's text is damage among values. A `maybe` among `yes` and `no` is a label,
 /// unless it is very rare.
-fn is_text_stray(column: &Column) -> bool {
+fn is_text_stray(column: &Column<Values>) -> bool {
     let truths = column.words.truth_values(&column.values);
     column.texts < filled(&column.values) - truths + truths / 100
 }
 
 /// Whether the text recurs among a few numbers, as `4+` does among 0 to 3.
-fn is_text_a_level(column: &Column) -> bool {
+fn is_text_a_level(column: &Column<Values>) -> bool {
     let mut numbers = HashSet::new();
     let mut present = column.values.iter().filter(|value| !value.is_nan());
     column.texts >= (column.values.len() / 50).max(5)

@@ -2,19 +2,25 @@
 
 use std::mem::take;
 
-use causalkin_core::Run;
+use causalkin_core::{Run, Values};
 
 use super::batch::map_mut;
 use super::block::Block;
 use super::column::Column;
+use super::extent::Extent;
 use super::layout::Layout;
 use super::oddity::Oddity;
 use super::roles::{Role, Roles};
+use super::room::Room;
 use crate::Problem;
+
+/// A [`Room`] may be larger than what it is likely to hold by one part in so many.
+const SPARE_ROOM: usize = 24;
 
 /// Some consecutive rows of a file.
 pub(super) struct Table {
     pub columns: Vec<Column>,
+    room: Room,
     pub rows: usize,
     /// The lines that were passed, rows or not.
     pub lines: usize,
@@ -25,7 +31,7 @@ pub(super) struct Table {
 impl Table {
     pub fn new(roles: &Roles, lines: usize) -> Self {
         let columns = vec![Column::default(); roles.of_column.len()];
-        Self { columns, rows: 0, lines, oddities: Vec::new() }
+        Self { columns, room: Room::default(), rows: 0, lines, oddities: Vec::new() }
     }
 
     /// Adds the rows of `text`. Returns the bytes that they take, or a problem and its line within
@@ -53,48 +59,95 @@ impl Table {
 
     /// Moves the rows of `pieces` here, in order. The pieces keep their memory.
     pub fn append(&mut self, pieces: &mut [Self], run: &Run) -> causalkin_core::Result<()> {
-        let rows_before = self.rows;
+        let added: usize = pieces.iter().map(|piece| piece.rows).sum();
+        if self.rows + added > self.room.rows {
+            self.leave_room();
+        }
+        let columns = self.columns.iter_mut().zip(self.room.places());
         let mut moves: Vec<_> =
-            self.columns.iter_mut().map(|column| (column, Vec::new())).collect();
+            columns.map(|(column, place)| (column, place, Vec::new())).collect();
         for piece in pieces {
-            for ((_, sources), more) in moves.iter_mut().zip(&mut piece.columns) {
-                sources.push((more, self.lines));
+            for ((.., sources), more) in moves.iter_mut().zip(&mut piece.columns) {
+                sources.push((more, self.rows, self.lines));
             }
             let oddities = piece.oddities.drain(..);
             self.oddities.extend(oddities.map(|(row, kind)| (self.rows + row, kind)));
             self.rows += take(&mut piece.rows);
             self.lines += take(&mut piece.lines);
         }
-        // Touching fresh memory costs about as much as parsing, so the threads share that too.
-        let cost = 8 * (self.rows - rows_before) * moves.len();
-        let appended = map_mut(run, &mut moves, cost, |_, (column, sources)| {
-            column.values.reserve(sources.iter().map(|(more, _)| more.values.len()).sum());
-            sources.iter_mut().for_each(|(more, lines)| column.append(more, *lines));
+        // Touching fresh memory is slow, so the threads share that too.
+        let cost = 8 * added * moves.len();
+        let appended = map_mut(run, &mut moves, cost, |_, (column, place, sources)| {
+            if place.is_none() {
+                column.values.reserve(sources.iter().map(|(more, ..)| more.values.len()).sum());
+            }
+            for (more, rows, lines) in sources {
+                column.append(more, place.as_deref_mut(), *rows, *lines);
+            }
         });
         appended.map(drop)
     }
 
-    /// A bound on the rows in `text` that blank lines cannot inflate.
-    pub fn most_rows(text: &[u8], roles: &Roles) -> usize {
-        memchr::memchr_iter(b'\n', text).count().min(text.len() / roles.of_column.len().max(1))
+    /// Makes room for the rows of the whole file, if there is any to be had.
+    pub fn reserve(&mut self, Extent { likely, most }: Extent, roles: &Roles) {
+        let is_signal = |&at: &usize| {
+            matches!(roles.of_column[at], Role::Numbers | Role::NumbersOrWords)
+                && 2 * self.columns[at].texts < self.rows
+        };
+        // On huge pages, room that stays empty costs memory.
+        if (self.rows..=likely + likely / SPARE_ROOM).contains(&most) {
+            let signals = (0..self.columns.len()).filter(is_signal).collect();
+            self.room = Room::new(signals, most).unwrap_or_default();
+        }
+        for (column, place) in self.columns.iter_mut().zip(self.room.places()) {
+            if let Some(place) = place {
+                place[..self.rows].copy_from_slice(&take(&mut column.values));
+            } else if !column.values.is_empty() {
+                // Columns that grow by doubling are copied again and again.
+                let _ = column.values.try_reserve_exact(most.saturating_sub(self.rows));
+            }
+        }
     }
 
-    /// Makes room for `rows` more rows, if there is any to be had.
-    pub fn reserve(&mut self, rows: usize, roles: &Roles) {
-        let used = self.columns.iter_mut().zip(&roles.of_column).filter(|c| *c.1 != Role::Unused);
-        used.for_each(|(column, _)| drop(column.values.try_reserve_exact(rows)));
+    /// Gives the columns their values back, so that they can grow freely.
+    fn leave_room(&mut self) {
+        for (at, values) in take(&mut self.room).into_values(self.rows) {
+            self.columns[at].values.reserve(self.rows + self.rows / 4);
+            self.columns[at].values.extend(&*values);
+        }
     }
 
     /// Removes the rows `unwanted`, which are in order.
     pub fn remove(&mut self, unwanted: &[usize]) {
-        let lists = self.columns.iter_mut().flat_map(|c| [&mut c.values, &mut c.month_first]);
-        for values in lists.filter(|_| !unwanted.is_empty()) {
-            let (mut rows, mut unwanted) = (0.., unwanted.iter().copied().peekable());
-            values.retain(|_| rows.next().and_then(|row| unwanted.next_if_eq(&row)).is_none());
+        if unwanted.is_empty() {
+            return;
         }
-        for column in self.columns.iter_mut().filter(|_| !unwanted.is_empty()) {
+        let rows = self.rows - unwanted.len();
+        for (column, place) in self.columns.iter_mut().zip(self.room.places()) {
+            place.into_iter().for_each(|place| close_gaps(&mut place[..self.rows], unwanted));
+            for values in [&mut column.values, &mut column.month_first] {
+                if !values.is_empty() {
+                    close_gaps(values, unwanted);
+                    values.truncate(rows);
+                }
+            }
             column.words = column.words.without(unwanted);
         }
-        self.rows -= unwanted.len();
+        self.rows = rows;
+    }
+
+    /// The columns, each with its values.
+    pub fn finish(self) -> Vec<Column<Values>> {
+        let mut in_room = self.room.into_values(self.rows).peekable();
+        let mut values = |at| in_room.next_if(|own| own.0 == at).map(|own| own.1);
+        self.columns.into_iter().enumerate().map(|(at, column)| column.finish(values(at))).collect()
+    }
+}
+
+/// Moves the values that are not `unwanted` to the front.
+fn close_gaps(values: &mut [f64], unwanted: &[usize]) {
+    for (earlier, &gap) in unwanted.iter().enumerate() {
+        let end = unwanted.get(earlier + 1).copied().unwrap_or(values.len());
+        values.copy_within(gap + 1..end, gap - earlier);
     }
 }

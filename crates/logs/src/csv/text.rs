@@ -6,7 +6,7 @@ use super::at;
 use crate::{Problem, ReadError};
 
 /// Two batches and their numbers should fit the processor's last cache.
-const BATCH_BYTES: usize = 4 << 20;
+pub(super) const BATCH_BYTES: usize = 2 << 20;
 const MAX_ROW_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub(super) struct Text {
     buffer: Vec<u8>,
     filled: usize,
     pub ended: bool,
+    /// Whether the file ended within a line. A line end was then added.
+    pub lacks_line_end: bool,
 }
 
 impl Text {
@@ -28,13 +30,20 @@ impl Text {
         &settled[..memchr::memrchr2(b'\n', b'\r', settled).map_or(0, |end| end + 1)]
     }
 
+    /// The lines that the file itself ends.
+    pub fn closed_lines(&self) -> &[u8] {
+        let own =
+            &self.whole_lines()[..self.whole_lines().len() - usize::from(self.lacks_line_end)];
+        &own[..memchr::memrchr2(b'\n', b'\r', own).map_or(0, |end| end + 1)]
+    }
+
     /// Becomes the batch after `last`: its unfinished line, and more from `source`.
     pub fn follow(&mut self, last: &Self, source: &mut impl Read) -> io::Result<()> {
         let rest = &last.bytes()[last.whole_lines().len()..];
         self.buffer.resize(self.buffer.len().max(rest.len()), 0);
         self.buffer[..rest.len()].copy_from_slice(rest);
         (self.filled, self.ended) = (rest.len(), last.ended);
-        self.fill(source)
+        self.fill(source, BATCH_BYTES)
     }
 
     /// Puts back the start of a row that the batch before could not finish.
@@ -52,13 +61,14 @@ impl Text {
         Ok(())
     }
 
-    /// Reads a batch more.
-    pub fn fill(&mut self, source: &mut impl Read) -> io::Result<()> {
-        let end = self.filled + BATCH_BYTES;
+    /// Reads so many `bytes` more.
+    pub fn fill(&mut self, source: &mut impl Read, bytes: usize) -> io::Result<()> {
+        let end = self.filled + bytes;
         while self.filled < end && !self.ended {
             self.read_some(source, end)?;
         }
         if self.ended && self.bytes().last().is_some_and(|&last| last != b'\n') {
+            self.lacks_line_end = !self.bytes().ends_with(b"\r");
             self.buffer.insert(self.filled, b'\n');
             self.filled += 1;
         }

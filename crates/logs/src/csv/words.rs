@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::cell::Decimal;
+use super::date;
 
 /// A column with more labels than this may be free text, or amounts with their unit.
 const MANY_LABELS: usize = 20;
@@ -101,10 +102,17 @@ impl Categories {
         let labels = self.labels.len();
         let rows = self.codes.iter().filter(|code| !code.is_nan()).count();
         if labels > MANY_LABELS {
-            2 * labels <= rows && !self.are_amounts()
+            let is_time = |label: &str| date::seconds(label.as_bytes()).is_some();
+            2 * labels <= rows && !self.are_amounts() && !self.are_mostly(is_time)
         } else {
-            labels < rows.max(3)
+            labels < rows.max(3) && !self.are_mostly(date::names_a_day)
         }
+    }
+
+    /// Whether `holds` for most of some labels, taken evenly from all.
+    fn are_mostly(&self, holds: impl Fn(&str) -> bool) -> bool {
+        let some = self.labels.iter().step_by(self.labels.len() / MANY_LABELS + 1);
+        2 * some.clone().filter(|label| holds(label)).count() > some.len()
     }
 
     /// Whether most labels are a number and a unit, such as `1.5 m/s`.

@@ -196,7 +196,7 @@ fn a_file_of_several_batches_keeps_every_value_and_its_line_numbers() {
             assert!(log.column("x").unwrap() == values);
         }
         let place = format!("line {}:", 2 + lines * values.len());
-        assert!(refusal(LogReader::new(), &(text + "1")).starts_with(&place));
+        assert!(refusal(LogReader::new(), &(text + "1\n")).starts_with(&place));
     }
 }
 

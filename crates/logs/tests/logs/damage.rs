@@ -1,11 +1,12 @@
 //! Seeded truncation and corruption: every outcome is an error or a series of bounded size.
 
+use causalkin_core::NoticeKind;
 use causalkin_logs::{Channels, LogReader, Resampler};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
 use crate::bag_writer::{PACKINGS, Packing, drive, read, write};
-use crate::rng;
+use crate::{rng, said};
 
 fn damaged(bytes: &[u8], alphabet: &[u8], rng: &mut ChaCha8Rng) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
@@ -43,8 +44,51 @@ fn damaged_csv_is_refused_or_read_within_its_size() {
 }
 
 #[test]
+fn a_line_that_is_cut_anywhere_is_left_out() {
+    let rows: [fn(f64) -> String; 6] = [
+        |x| format!("{x},{x:.2},{:.3}\n", x + 10.0),
+        |x| format!("{x};{x:.2};{:.3}\r\n", x + 10.0).replace('.', ","),
+        |x| format!("{x},{x},{x},\n"),
+        |x| format!("{x},{x:.2},{:.4e}\n", x + 1.0),
+        |x| format!("{x},\"a, b\",\"{}\"\n", x + 10.0),
+        |x| format!("{x},{:?},{:?}\n", x + 3.0, (4.0 * x).floor() + 10.0),
+    ];
+    for row in rows {
+        let header = if row(1.0).contains(';') { "t;a;b\r\n" } else { "t,a,b\n" };
+        let above = (0..20).fold(header.to_owned(), |text, k| text + &row(f64::from(k) / 8.0));
+        let (last, expected) = (row(2.625), LogReader::new().read_csv(above.as_bytes()).unwrap());
+        for end in 1..last.trim_end().len() {
+            for padding in ["", "\0\0\0"] {
+                let text = format!("{above}{}{padding}", &last[..end]);
+                let log = LogReader::new().read_csv(text.as_bytes()).unwrap();
+                assert!(log.columns().eq(expected.columns()), "{:?}", &last[..end]);
+                assert!(said(&log, NoticeKind::Damaged).contains("line 22 is cut short"));
+            }
+        }
+        for end in last.trim_end().len()..last.len() {
+            let log =
+                LogReader::new().read_csv(format!("{above}{}", &last[..end]).as_bytes()).unwrap();
+            assert_eq!((log.rows(), said(&log, NoticeKind::Damaged)), (21, String::new()));
+        }
+    }
+}
+
+#[test]
+fn a_sound_file_needs_no_last_line_end() {
+    let steady = format!("t,volts\n{}", "1,12.24\n".repeat(30));
+    for (last, rows) in
+        [("2,12.2", 31), ("2,0", 31), ("2,NA", 31), ("# end", 30), ("\"2\n\",1", 31)]
+    {
+        let log = LogReader::new().read_csv(format!("{steady}{last}").as_bytes()).unwrap();
+        assert_eq!((log.rows(), said(&log, NoticeKind::Damaged)), (rows, String::new()), "{last}");
+    }
+    let stray_quote = LogReader::new().read_csv(format!("{steady}2,\"1\n3,1\n4,1").as_bytes());
+    assert!(stray_quote.unwrap_err().to_string().contains("line 32: a quotation mark"));
+}
+
+#[test]
 fn an_open_quotation_in_a_surplus_cell_is_an_error() {
-    for text in ["a\tb\n1\tx\n2\ty\t\"z", "a,b\n1,2\n3,4\n5,6,\"7\n"] {
+    for text in ["a\tb\n1\tx\n2\ty\t\"z\n", "a,b\n1,2\n3,4\n5,6,\"7\n"] {
         let error = LogReader::new().read_csv_table(text.as_bytes()).unwrap_err();
         assert!(error.to_string().contains("never closed"), "{error}");
     }

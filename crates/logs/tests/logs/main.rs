@@ -11,6 +11,8 @@ mod csv;
 mod damage;
 mod features;
 #[cfg(feature = "csv")]
+mod large;
+#[cfg(feature = "csv")]
 mod table;
 mod time_column;
 mod tracks;

@@ -51,6 +51,22 @@ fn ids_and_measurements_with_units_are_left_out_unless_named() {
 }
 
 #[test]
+fn dates_are_left_out_even_if_they_recur() {
+    for days in [3, 25] {
+        let row = |row: usize| {
+            let (day, kind) = (1 + row % days, row % 2);
+            format!("2024-01-{day:02},{day}/1/24,1.2.1{kind},1{kind}:30,{row}")
+        };
+        let text = rows("day,short,version,shift,x", 200, row);
+        let table = read(&text);
+        assert_eq!(table.names(), ["version", "shift", "x"]);
+        assert!(said(table.as_series(), NoticeKind::LeftOut).contains("`day`, `short`"));
+        let named = LogReader::new().columns(["day", "x"]).read_csv_table(text.as_bytes()).unwrap();
+        assert_eq!(named.labels("day").len(), days);
+    }
+}
+
+#[test]
 fn a_file_of_labels_alone_keeps_its_first_and_last_rows() {
     for separator in [",", ";", "\t"] {
         let row = |row: usize| {
