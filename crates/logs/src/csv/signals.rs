@@ -92,7 +92,7 @@ fn stray_text_notice(name: &str, cells: usize, line: usize, value: &str) -> Noti
 
 fn left_out_notice(names: Vec<&String>, example: &str, as_table: bool) -> Notice {
     let content =
-        if as_table { "neither plain numbers nor recurring labels" } else { "no plain numbers" };
+        if as_table { "dates, ids, free text or numbers with units" } else { "no plain numbers" };
     let message =
         format!("columns that hold {content} were left out: {} ({example})", listing(&names));
     Notice::new(NoticeKind::LeftOut, names, message)
