@@ -102,6 +102,19 @@ fn a_link_within_one_step_brings_in_pcmci_plus() {
 }
 
 #[test]
+fn a_hidden_cause_within_one_step_keeps_the_range() {
+    let rivers = Scm::new([
+        Equation::new("rain").hidden(),
+        Equation::new("upper").linear([("upper", 1, 0.7), ("rain", 0, 1.0)]),
+        Equation::new("lower").linear([("lower", 1, 0.7), ("upper", 1, 0.5), ("rain", 0, 1.0)]),
+    ]);
+    let (folder, log) = (TempDir::new().unwrap(), rivers.unwrap().simulate(4_000, 1).unwrap());
+    write(&folder, "rivers.csv", &log, "time", |row| row.to_string());
+    let report = json(&folder, "rivers.csv --time time --treatment upper --outcome lower");
+    assert!(report["asked"]["after"] == 1 && is_near(&report["range"][0], 0.5), "{report}");
+}
+
+#[test]
 fn a_row_is_replayed() {
     let (folder, arguments) = (folder(), format!("{DRIVE} --shift -1 --row 70"));
     assert!(is_near(&json(&folder, &arguments)["counterfactual"]["effect"][0], -1.0));
