@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import peers
 from peers import Array
+
+Peer = Callable[[Array, Array, Array], tuple[Array, float]]
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Workload:
     shape: tuple[int, int, int]
     """The rows, the covariates and the seed."""
     arguments: str
-    peer: Callable[[Array, Array, Array], tuple[Array, float]]
+    peer: Peer
     score: Callable[[Data, Array], float] = ate_error
 
 
@@ -81,7 +84,13 @@ BY_MAHALANOBIS = (
     peers.mahalanobis_matching,
     att_error,
 )
+IN_PAIRS = ("--method pair-matching --estimand att", peers.score_pairs, att_error)
 BY_BART = ("--method bart", peers.bart, root_pehe)
+
+
+def meta(rows: int, method: str, peer: Peer) -> Workload:
+    return Workload(curved, (rows, 20, 4), f"--method {method}", peer, root_pehe)
+
 
 WORKLOADS = {
     "ipw_100k": Workload(linear, (100_000, 20, 1), "--method ipw", peers.ipw),
@@ -90,14 +99,25 @@ WORKLOADS = {
     "aipw_1m": Workload(linear, (1_000_000, 20, 2), "--method aipw", peers.aipw),
     "dml_100k": Workload(linear, (100_000, 20, 1), "--method dml", peers.dml),
     "tmle_100k": Workload(linear, (100_000, 20, 1), "--method tmle", peers.tmle),
+    "regression_100k": Workload(linear, (100_000, 20, 1), "--method regression", peers.regression),
+    "lin_100k": Workload(linear, (100_000, 20, 1), "--method lin", peers.lin),
+    "strata_100k": Workload(
+        linear, (100_000, 20, 1), "--method stratification", peers.stratification
+    ),
+    "entropy_100k": Workload(linear, (100_000, 20, 1), "--method entropy", peers.entropy),
     "psmatch_100k": Workload(linear, (100_000, 20, 1), *BY_SCORE),
     "psmatch_1m": Workload(linear, (1_000_000, 20, 2), *BY_SCORE),
     "mahalanobis_20k": Workload(linear, (20_000, 8, 3), *BY_MAHALANOBIS),
+    "pairs_4k": Workload(linear, (4_000, 20, 7), *IN_PAIRS),
     "forest_20k": Workload(
         curved, (20_000, 20, 4), "--method forest --trees 200", peers.forest, root_pehe
     ),
-    "t_learner_20k": Workload(
-        curved, (20_000, 20, 4), "--method t-learner --trees 100", peers.t_learner, root_pehe
+    "s_learner_5k": meta(5_000, "s-learner", peers.s_learner),
+    "t_learner_20k": meta(20_000, "t-learner", partial(peers.t_learner, peers.random_forest)),
+    "x_learner_5k": meta(5_000, "x-learner", peers.x_learner),
+    "cart_20k": meta(20_000, "t-learner --learner cart", partial(peers.t_learner, peers.cart)),
+    "boosting_20k": meta(
+        20_000, "t-learner --learner boosting", partial(peers.t_learner, peers.boosting)
     ),
     "bart_700": Workload(curved, (700, 25, 5), *BY_BART),
     "bart_4k": Workload(curved, (4_000, 10, 6), *BY_BART),
