@@ -56,8 +56,8 @@ pub fn methods() -> Vec<Method> {
         TABLE.time("PNL, one pair", [2, 2_000], |table| {
             PostNonlinear::new().direction(table.column("x0")?, table.column("x1")?)
         }),
-        TABLE.time_both("PC, 50 draws", [20, 2_000], discover("pc --bootstrap 50"), |table| {
-            Bootstrap::new().draws(50).fit(&Pc::new(), table)
+        TABLE.time_both("PC, 50 replicates", [20, 2_000], discover("pc --bootstrap 50"), |table| {
+            Bootstrap::new().replicates(50).fit(&Pc::new(), table)
         }),
         TABLE.time("screening a table", USUAL, |table| {
             Screened::of_table(table, &Control::default().start()?)

@@ -84,7 +84,7 @@ fn every_setter_takes_a_box() {
     assert_is_called(|own| method().filter(Box::new(own) as Box<dyn LinkFilter>).fit(log));
     assert_is_called(|own| Ges::new().score(Box::new(own) as Box<dyn Score>).fit(table));
     assert_is_called(|own| {
-        Bootstrap::new().draws(2).fit(&(Box::new(own) as Box<dyn Discovery>), table)
+        Bootstrap::new().replicates(2).fit(&(Box::new(own) as Box<dyn Discovery>), table)
     });
 }
 

@@ -20,7 +20,7 @@ fn true_edges_return_and_false_ones_do_not() {
 fn repeated_rows_would_inflate_the_tests() {
     let table = linear_rows(&random_dag(40, 0.0, 1), 400, 1);
     let false_share = |bootstrap: Bootstrap| {
-        let found = bootstrap.draws(20).fit(&Pc::new(), &table).unwrap();
+        let found = bootstrap.replicates(20).fit(&Pc::new(), &table).unwrap();
         found.edges().iter().map(|edge| edge.frequency).sum::<f64>() / 780.0
     };
     assert!(false_share(Bootstrap::new()) < 0.015);
@@ -28,10 +28,11 @@ fn repeated_rows_would_inflate_the_tests() {
 }
 
 #[test]
-fn the_seed_alone_decides_the_draws() {
+fn the_seed_alone_decides_the_replicates() {
     let table = linear_rows(&random_dag(10, 3.0, 1), 100, 1);
-    let fit =
-        |bootstrap: Bootstrap, table: &Table| bootstrap.draws(20).fit(&Pc::new(), table).unwrap();
+    let fit = |bootstrap: Bootstrap, table: &Table| {
+        bootstrap.replicates(20).fit(&Pc::new(), table).unwrap()
+    };
     let first = fit(Bootstrap::new().threads(1), &table);
     assert_eq!(first, fit(Bootstrap::new(), &shuffled_rows(&table, 1)));
     assert_ne!(first, fit(Bootstrap::new().seed(1), &table));
@@ -51,12 +52,12 @@ fn a_method_of_your_own_is_resampled_too() {
             })
         }
     }
-    let found = Bootstrap::new().draws(10).fit(&BySpread, &rows_of("b -> a", 2_000)).unwrap();
-    assert_eq!(found.to_string(), "edges in 10 draws:\n100%  b --> a");
+    let found = Bootstrap::new().replicates(10).fit(&BySpread, &rows_of("b -> a", 2_000)).unwrap();
+    assert_eq!(found.to_string(), "edges in 10 replicates:\n100%  b --> a");
 }
 
 #[test]
-fn a_draw_that_is_too_short_is_not_blamed_on_the_table() {
+fn a_replicate_that_is_too_short_is_not_blamed_on_the_table() {
     let error = Bootstrap::new().fit(&Pc::new(), &rows_of("a -> b", 12)).unwrap_err();
-    assert!(error.to_string().contains("in a bootstrap draw of 8 rows"), "{error}");
+    assert!(error.to_string().contains("in a bootstrap replicate of 8 rows"), "{error}");
 }

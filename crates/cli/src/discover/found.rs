@@ -95,8 +95,8 @@ impl Found {
             Self::Log(model) => model.notices().iter().collect(),
             Self::Var(model) => model.notices().iter().collect(),
             Self::Table(model, frequencies) => {
-                let of_draws = frequencies.iter().flat_map(EdgeFrequencies::notices);
-                model.notices().iter().chain(of_draws).collect()
+                let of_replicates = frequencies.iter().flat_map(EdgeFrequencies::notices);
+                model.notices().iter().chain(of_replicates).collect()
             }
         }
     }

@@ -66,9 +66,9 @@ impl Discover {
     fn fit_table(&self, table: &Table) -> Result<(Found, f64)> {
         let method = self.search.for_table(table.names());
         let (model, seconds) = timing::repeated(self.reporting.repeat, || method.discover(table))?;
-        let frequencies = self.search.bootstrap.map(|draws| {
+        let frequencies = self.search.bootstrap.map(|replicates| {
             Bootstrap::new()
-                .draws(draws)
+                .replicates(replicates)
                 .set(self.search.deadline, Bootstrap::deadline)
                 .set(self.search.seed, Bootstrap::seed)
                 .set(self.search.threads, Bootstrap::threads)

@@ -13,10 +13,10 @@ use crate::Discovery;
 /// The share of the rows that a draw with replacement meets at least once: 1 − 1/e.
 const DISTINCT_SHARE: f64 = 0.632;
 
-/// Runs any [`Discovery`] method on random draws of the rows, and counts its edges.
+/// Runs any [`Discovery`] method on random samples of the rows, and counts its edges.
 ///
-/// A draw holds 63% of the rows, each once. That is what a classic bootstrap sample holds without
-/// its repeats, which a test would take for further evidence and answer with false edges.
+/// A replicate holds 63% of the rows, each once. That is what a classic bootstrap sample holds
+/// without its repeats, which a test would take for further evidence and answer with false edges.
 ///
 /// ```
 /// # use causalkin_core::{Table, random_stream};
@@ -27,20 +27,20 @@ const DISTINCT_SHARE: f64 = 0.632;
 /// let sag: Vec<f64> = load.iter().map(|load| load + random.random::<f64>()).collect();
 /// let table = Table::from_columns([("load", load), ("sag", sag)])?;
 ///
-/// let edges = Bootstrap::new().draws(20).fit(&Pc::new(), &table)?;
+/// let edges = Bootstrap::new().replicates(20).fit(&Pc::new(), &table)?;
 /// assert_eq!(edges.adjacent("load", "sag"), 1.0);
 /// # Ok::<(), causalkin_core::Error>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct Bootstrap {
-    draws: usize,
+    replicates: usize,
     with_replacement: bool,
     control: Control,
 }
 
 impl Default for Bootstrap {
     fn default() -> Self {
-        Self { draws: 100, with_replacement: false, control: Control::default() }
+        Self { replicates: 100, with_replacement: false, control: Control::default() }
     }
 }
 
@@ -52,11 +52,11 @@ impl Bootstrap {
 
     /// The number of fits. Default 100; range 1 to 1,000,000.
     #[must_use]
-    pub fn draws(self, draws: usize) -> Self {
-        Self { draws, ..self }
+    pub fn replicates(self, replicates: usize) -> Self {
+        Self { replicates, ..self }
     }
 
-    /// Whether a draw is a classic one: as many rows as the table has, with repeats. Default false.
+    /// Whether a replicate is classic: as many rows as the table has, with repeats. Default false.
     #[must_use]
     pub fn with_replacement(self, with_replacement: bool) -> Self {
         Self { with_replacement, ..self }
@@ -64,25 +64,25 @@ impl Bootstrap {
 
     causalkin_core::control_setters!(control);
 
-    /// Counts the edges that `method` finds in draws from `table`.
+    /// Counts the edges that `method` finds in replicates of `table`.
     ///
     /// The threads, deadline, cancel flag and seed set here replace those of the method.
     ///
     /// # Errors
     /// If a setting is out of range, a fit fails, or the work is cancelled or out of time.
     pub fn fit(&self, method: &dyn Discovery, table: &Table) -> Result<EdgeFrequencies> {
-        let valid = (1..=1_000_000).contains(&self.draws);
-        Error::check_setting(valid, "draws", self.draws, "from 1 to 1,000,000")?;
+        let valid = (1..=1_000_000).contains(&self.replicates);
+        Error::check_setting(valid, "replicates", self.replicates, "from 1 to 1,000,000")?;
         let (run, started, rows) = (self.control.start()?, Instant::now(), sorted_rows(table));
-        let fits = run.map(Some(Stage::Bootstrap), self.draws, usize::MAX, |draw| {
-            let mut random = run.random(draw as u64);
+        let fits = run.map(Some(Stage::Bootstrap), self.replicates, usize::MAX, |index| {
+            let mut random = run.random(index as u64);
             let sample = table.select_rows(&self.draw(&rows, &mut random))?;
             let mut control = continued(&self.control, started);
             (control.threads, control.observer, control.seed) = (Some(1), None, random.random());
             let model = method.discover_under(&sample, &control);
             // A fit that the deadline cut short must not be counted.
             run.check()?;
-            let model = model.map_err(|cause| in_draw(cause, sample.rows()))?;
+            let model = model.map_err(|cause| in_replicate(cause, sample.rows()))?;
             let edges = model.links().iter().map(|l| (l.source.clone(), l.target.clone(), l.mark));
             Ok((edges.collect::<Vec<_>>(), model.notices().to_vec()))
         })?;
@@ -102,9 +102,9 @@ impl Bootstrap {
     }
 }
 
-/// Says that an error about the data is one about a draw, which has fewer rows than the table.
-fn in_draw(cause: Error, rows: usize) -> Error {
-    let place = format!("in a bootstrap draw of {rows} rows");
+/// Says that an error about the data is one about a replicate, which has fewer rows than the table.
+fn in_replicate(cause: Error, rows: usize) -> Error {
+    let place = format!("in a bootstrap replicate of {rows} rows");
     match cause {
         Error::InvalidColumn { name, problem } => {
             Error::InvalidColumn { name, problem: format!("{problem} ({place})") }

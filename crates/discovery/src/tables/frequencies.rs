@@ -15,7 +15,9 @@ type NamedEdge = (String, String, Mark);
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EdgeFrequencies {
     format_version: Version<1>,
-    draws: usize,
+    // Version 1 of the format has this name for it.
+    #[serde(rename = "draws")]
+    replicates: usize,
     edges: Vec<EdgeFrequency>,
     notices: Vec<Notice>,
 }
@@ -30,20 +32,20 @@ pub struct EdgeFrequency {
     pub mark: Mark,
     /// The other name.
     pub target: String,
-    /// The share of the draws, from 0 to 1.
+    /// The share of the replicates, from 0 to 1.
     pub frequency: f64,
 }
 
 impl EdgeFrequencies {
     /// From the edges and the notices of each fit.
     pub(super) fn of_fits(edges: Vec<Vec<NamedEdge>>, notices: Vec<Vec<Notice>>) -> Self {
-        let (draws, notices) = (edges.len(), recurring(notices));
-        Self { format_version: Version, draws, edges: frequencies(edges), notices }
+        let (replicates, notices) = (edges.len(), recurring(notices));
+        Self { format_version: Version, replicates, edges: frequencies(edges), notices }
     }
 
     /// The number of fits.
-    pub fn draws(&self) -> usize {
-        self.draws
+    pub fn replicates(&self) -> usize {
+        self.replicates
     }
 
     /// Every edge that some fit found, the most frequent first.
@@ -69,14 +71,14 @@ impl EdgeFrequencies {
     fn share(&self, wanted: impl Fn((&str, &str), Mark) -> bool) -> f64 {
         let edges =
             self.edges.iter().filter(|edge| wanted((&edge.source, &edge.target), edge.mark));
-        let draws = self.draws.max(1) as f64;
-        edges.fold(0.0, |count, edge| count + (edge.frequency * draws).round()) / draws
+        let replicates = self.replicates.max(1) as f64;
+        edges.fold(0.0, |count, edge| count + (edge.frequency * replicates).round()) / replicates
     }
 }
 
 impl fmt::Display for EdgeFrequencies {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "edges in {} draws:", self.draws)?;
+        write!(f, "edges in {} replicates:", self.replicates)?;
         for EdgeFrequency { source, mark, target, frequency } in &self.edges {
             write!(f, "\n{:3.0}%  {source} {mark} {target}", 100.0 * frequency)?;
         }
@@ -85,14 +87,14 @@ impl fmt::Display for EdgeFrequencies {
 }
 
 fn frequencies(fits: Vec<Vec<NamedEdge>>) -> Vec<EdgeFrequency> {
-    let (draws, mut counts) = (fits.len() as f64, BTreeMap::new());
+    let (replicates, mut counts) = (fits.len() as f64, BTreeMap::new());
     for (source, target, mark) in fits.into_iter().flatten() {
         let swap = mark.is_symmetric() && source > target;
         let edge = if swap { (target, source, mark) } else { (source, target, mark) };
         *counts.entry(edge).or_insert(0.0) += 1.0;
     }
     let edge = |((source, target, mark), count)| {
-        let frequency = count / draws;
+        let frequency = count / replicates;
         EdgeFrequency { source, mark, target, frequency }
     };
     let mut edges: Vec<_> = counts.into_iter().map(edge).collect();
@@ -115,8 +117,11 @@ fn recurring(fits: Vec<Vec<Notice>>) -> Vec<Notice> {
         notice.kind == NoticeKind::StoppedEarly || 2 * count > fits.len()
     });
     let counted = |(notice, count): (&Notice, usize)| {
-        let message =
-            format!("in {} of {} draws, such as this: {notice}", count.min(fits.len()), fits.len());
+        let message = format!(
+            "in {} of {} replicates, such as this: {notice}",
+            count.min(fits.len()),
+            fits.len()
+        );
         Notice::new(notice.kind, &notice.variables, message)
     };
     groups.into_iter().map(counted).collect()

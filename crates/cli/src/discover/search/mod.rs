@@ -77,8 +77,8 @@ pub struct Search {
     #[arg(long, value_name = "P", help_heading = "Tables")]
     penalty: Option<f64>,
 
-    /// Also report how often each edge returns in this many draws of the rows
-    #[arg(long, value_name = "DRAWS", help_heading = "Tables")]
+    /// Also report how often each edge returns in this many replicates
+    #[arg(long, value_name = "N", help_heading = "Tables")]
     pub bootstrap: Option<usize>,
 }
 
