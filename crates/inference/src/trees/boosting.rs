@@ -1,19 +1,19 @@
-//! Gradient boosting, by the forust library.
+//! Gradient boosting.
 
-use causalkin_core::{Error, Result, Run};
-use forust_ml::objective::ObjectiveType;
-use forust_ml::{GradientBooster, Matrix};
+use causalkin_core::{Error, Random, Result, Run};
 use nalgebra::DMatrix;
 use rand::seq::SliceRandom;
 
-use super::bins::{Bins, Codes};
-use super::forest::check_trees;
+use super::bins::Bins;
+use super::forest::{Forest, check_trees, halves};
 use super::sample::Sample;
+use super::tally::Tally;
+use super::tree::{Growth, Task, Tree};
 use crate::linear::logit;
 use crate::slices::{is_binary, mean, pick};
 use crate::{Learner, LinkFunction, Predictor};
 
-/// The library cannot be interrupted, so it is asked for this many trees at a time.
+/// The rows held out are scored after this many trees, which is an even number.
 const ROUND: usize = 10;
 /// Boosting ends after this many rounds without a better score on the rows held out.
 const PATIENCE: usize = 3;
@@ -22,13 +22,15 @@ const HELD_OUT: usize = 10;
 /// Fewer rows than this could not tell when to stop, so none is held out and few trees are grown.
 const FEWEST_HELD_OUT: usize = 10;
 const TREES_UNCHECKED: usize = 30;
-/// The fewest rows in a leaf, where each has the usual weight.
-const MIN_LEAF: f64 = 5.0;
+const MIN_LEAF: usize = 5;
+/// Added to each row's curvature, so that a few surprising rows cannot fling a leaf's log-odds away.
+const DAMPING: f64 = 0.05;
 
 /// Gradient-boosted trees, which stop growing when a tenth of the rows, held out, gain no more.
 ///
-/// The loss is logistic for a `y` of 0 and 1, and otherwise squared. It works on one thread, and
-/// needs the feature `boosting`. Friedman (2001), The Annals of Statistics 29.
+/// The loss is logistic for a `y` of 0 and 1, and otherwise squared. Each tree learns from a random
+/// half of the rows, and each split draws just over half of the columns. It learns on one thread,
+/// and needs the feature `boosting`. Friedman (2001), The Annals of Statistics 29.
 ///
 /// ```
 /// # use causalkin_inference::{Boosting, EffectEstimator, Study, XLearner};
@@ -82,73 +84,70 @@ impl Boosting {
         Error::check_setting(rate > 0.0 && rate <= 1.0, "learning_rate", rate, "above 0, up to 1")
     }
 
-    /// Trees that take Newton's step from the sums of `rows`, as weighted least squares.
-    fn round(&self, link: LinkFunction, rows: &Part) -> Result<GradientBooster> {
-        let means = link.means(rows.sums.clone());
-        let weights: Vec<_> = means.iter().map(|&mean| link.step_weight(mean)).collect();
-        let steps: Vec<_> =
-            (0..means.len()).map(|at| (rows.y[at] - means[at]) / weights[at]).collect();
-        let mut booster = GradientBooster::default()
-            .set_objective_type(ObjectiveType::SquaredLoss)
-            .set_iterations(ROUND)
-            .set_max_depth(self.max_depth)
-            .set_learning_rate(self.learning_rate as f32)
-            .set_min_leaf_weight((MIN_LEAF * mean(&weights)) as f32)
-            .set_parallel(false);
-        booster.fit(&matrix(&rows.x), &steps, &weights, None).map_err(Error::custom)?;
-        Ok(booster)
-    }
-
-    fn rounds(
-        &self,
-        link: LinkFunction,
-        [mut held_out, mut training]: [Part; 2],
-        run: &Run,
-    ) -> Result<Vec<GradientBooster>> {
-        let unchecked = held_out.y.is_empty();
-        let trees = if unchecked { self.trees.min(TREES_UNCHECKED) } else { self.trees };
-        let (mut rounds, mut kept, mut best) = (Vec::new(), 0, held_out.error(link));
-        while rounds.len() < trees.div_ceil(ROUND).min(kept + PATIENCE) {
+    /// The trees up to the round that scored best on the rows held out.
+    fn grow(&self, progress: &mut Progress, run: &Run) -> Result<Vec<Tree<2>>> {
+        let mut random = run.random(0);
+        let [held_out, training] = hold_out(&progress.rows, &mut random);
+        let unchecked = held_out.is_empty();
+        let most = if unchecked { self.trees.min(TREES_UNCHECKED) } else { self.trees };
+        let (mut trees, mut kept, mut best) = (Vec::new(), 0, progress.error(&held_out));
+        while trees.len() < most.min(kept + PATIENCE * ROUND) {
             run.check()?;
-            let round = self.round(link, &training)?;
-            add(&round, &training.x, &mut training.sums);
-            add(&round, &held_out.x, &mut held_out.sums);
-            rounds.push(round);
-            let error = held_out.error(link);
+            for _ in 0..ROUND / 2 {
+                // So few rows have none to spare.
+                let all = || [training.clone(), training.clone()];
+                for rows in if unchecked { all() } else { halves(&training, &mut random) } {
+                    trees.push(progress.add_tree(&rows, &mut random, run)?);
+                }
+            }
+            let error = progress.error(&held_out);
             if unchecked || error < best {
-                (kept, best) = (rounds.len(), error);
+                (kept, best) = (trees.len(), error);
             }
         }
-        rounds.truncate(kept);
-        Ok(rounds)
+        trees.truncate(kept);
+        Ok(trees)
     }
+}
+
+/// The rows to score on and those to learn from, each rising.
+fn hold_out(rows: &[usize], random: &mut Random) -> [Vec<usize>; 2] {
+    let count = Some(rows.len() / HELD_OUT).filter(|&count| count >= FEWEST_HELD_OUT);
+    let mut training = rows.to_vec();
+    training.shuffle(random);
+    let mut parts = [training.split_off(rows.len() - count.unwrap_or(0)), training];
+    parts.iter_mut().for_each(|part| part.sort_unstable());
+    parts
 }
 
 impl Learner for Boosting {
     fn fit(&self, x: &DMatrix<f64>, y: &[f64], run: &Run) -> Result<Box<dyn Predictor>> {
         self.check()?;
         let sample = Sample::of_matrix(x, y, run)?;
-        let (y, ranges) = (sample.sorted(y), sample.bins.ranges());
-        let response = Response::of(&y);
-        let columns: Vec<_> = (0..x.ncols()).filter(|&at| ranges[at][1] > 0).collect();
-        let part = |rows: &[usize]| Part {
-            x: as_numbers(&sample.codes, rows, &columns),
-            y: pick(&y, rows).into_iter().map(|y| response.standardised(y)).collect(),
-            sums: vec![response.start; rows.len()],
+        let y = sample.sorted(y);
+        let (response, max_depth) = (Response::of(&y, self.learning_rate), self.max_depth);
+        let mut progress = Progress {
+            sample: &sample,
+            growth: Growth {
+                min_leaf: MIN_LEAF,
+                min_share: 0.0,
+                max_depth,
+                tries: x.ncols() / 2 + 1,
+            },
+            response,
+            rows: (0..y.len()).collect(),
+            sums: vec![response.start; y.len()],
+            tallies: vec![Tally::default(); y.len()],
+            values: vec![[0.0; 2]; y.len()],
+            y: y.into_iter().map(|y| response.standardised(y)).collect(),
         };
-        let mut rows: Vec<_> = (0..y.len()).collect();
-        rows.shuffle(&mut run.random(0));
-        let held_out = Some(y.len() / HELD_OUT).filter(|&count| count >= FEWEST_HELD_OUT);
-        let (held_out, training) = rows.split_at(held_out.unwrap_or(0));
-        let rounds = match columns.is_empty() || response.unit == 0.0 {
-            true => Vec::new(),
-            false => self.rounds(response.link, [held_out, training].map(part), run)?,
-        };
-        Ok(Box::new(Boosted { bins: sample.bins, columns, response, rounds }))
+        let trees = if response.unit > 0.0 { self.grow(&mut progress, run)? } else { Vec::new() };
+        let forest = (!trees.is_empty()).then(|| Forest::of(trees));
+        Ok(Box::new(Boosted { bins: sample.bins, response, forest }))
     }
 }
 
-/// How `y` is brought to about 1, since the library sums in single precision.
+/// How `y` is brought to about 1, and how leaves add up to it.
 #[derive(Clone, Copy)]
 struct Response {
     link: LinkFunction,
@@ -156,66 +155,90 @@ struct Response {
     unit: f64,
     /// The sum before any tree.
     start: f64,
+    learning_rate: f64,
 }
 
 impl Response {
-    fn of(y: &[f64]) -> Self {
+    fn of(y: &[f64], learning_rate: f64) -> Self {
         let level = mean(y);
         if 0.0 < level && level < 1.0 && is_binary(y) {
-            return Self { link: LinkFunction::Logit, origin: 0.0, unit: 1.0, start: logit(level) };
+            return Self {
+                link: LinkFunction::Logit,
+                origin: 0.0,
+                unit: 1.0,
+                start: logit(level),
+                learning_rate,
+            };
         }
         let unit = y.iter().map(|y| (y - level).abs()).sum::<f64>() / y.len() as f64;
-        Self { link: LinkFunction::Identity, origin: level, unit, start: 0.0 }
+        Self { link: LinkFunction::Identity, origin: level, unit, start: 0.0, learning_rate }
     }
 
     fn standardised(self, y: f64) -> f64 {
         (y - self.origin) / self.unit
     }
-}
 
-/// Some rows, with the sum of the trees so far.
-struct Part {
-    x: DMatrix<f64>,
-    y: Vec<f64>,
-    sums: Vec<f64>,
-}
-
-impl Part {
-    fn error(&self, link: LinkFunction) -> f64 {
-        link.means(self.sums.clone()).iter().zip(&self.y).map(|(mean, y)| (y - mean).powi(2)).sum()
+    /// The part of Newton's step that is taken in a leaf with this mean pull and curvature.
+    fn step(self, [pull, curvature]: [f64; 2]) -> f64 {
+        self.learning_rate * pull / curvature
     }
 }
 
-/// The library sees only bins, so that a column's offset and units cannot matter.
-fn as_numbers(codes: &Codes, rows: &[usize], columns: &[usize]) -> DMatrix<f64> {
-    DMatrix::from_fn(rows.len(), columns.len(), |row, at| codes.at(rows[row], columns[at]).into())
+/// A fit under way. Each list is in the sample's order.
+struct Progress<'a> {
+    sample: &'a Sample,
+    growth: Growth,
+    response: Response,
+    rows: Vec<usize>,
+    y: Vec<f64>,
+    /// Of the trees so far.
+    sums: Vec<f64>,
+    /// Room for what the next tree learns from.
+    tallies: Vec<Tally>,
+    values: Vec<[f64; 2]>,
 }
 
-fn matrix(x: &DMatrix<f64>) -> Matrix<'_, f64> {
-    Matrix::new(x.as_slice(), x.nrows(), x.ncols())
-}
+impl Progress<'_> {
+    fn means(&self, rows: &[usize]) -> Vec<f64> {
+        self.response.link.means(pick(&self.sums, rows))
+    }
 
-fn add(round: &GradientBooster, x: &DMatrix<f64>, sums: &mut [f64]) {
-    sums.iter_mut().zip(round.predict(&matrix(x), false)).for_each(|(sum, step)| *sum += step);
+    fn error(&self, rows: &[usize]) -> f64 {
+        rows.iter().zip(self.means(rows)).map(|(&row, mean)| (self.y[row] - mean).powi(2)).sum()
+    }
+
+    /// Grows a tree on what is left to explain in `rows`, and adds it to the sums of all.
+    fn add_tree(&mut self, rows: &[usize], random: &mut Random, run: &Run) -> Result<Tree<2>> {
+        let Self { sample, growth, response, .. } = *self;
+        for (&row, mean) in rows.iter().zip(self.means(rows)) {
+            self.values[row] = [self.y[row] - mean, response.link.slope(mean) + DAMPING];
+        }
+        let tallies = Tally::of_ratios(rows.len(), |at| self.values[rows[at]]);
+        rows.iter().zip(tallies).for_each(|(&row, tally)| self.tallies[row] = tally);
+        let task = Task { sample, tallies: &self.tallies, values: &self.values, growth };
+        let tree = Tree::grow(task, rows.to_vec(), rows, random, run)?;
+        tree.predict(&sample.codes, &self.rows, |row, leaf| self.sums[row] += response.step(leaf));
+        Ok(tree)
+    }
 }
 
 struct Boosted {
     bins: Bins,
-    columns: Vec<usize>,
     response: Response,
-    rounds: Vec<GradientBooster>,
+    /// `None` if no tree helped.
+    forest: Option<Forest<2>>,
 }
 
 impl Predictor for Boosted {
     fn predict(&self, x: &DMatrix<f64>, run: &Run) -> Result<Vec<f64>> {
-        let Response { link, origin, unit, start } = self.response;
-        let rows: Vec<_> = (0..x.nrows()).collect();
-        let x = as_numbers(&self.bins.apply(x)?, &rows, &self.columns);
-        let mut sums = vec![start; rows.len()];
-        for round in &self.rounds {
-            run.check()?;
-            add(round, &x, &mut sums);
-        }
+        let (codes, response) = (self.bins.apply(x)?, self.response);
+        let Response { link, origin, unit, start, .. } = response;
+        let sum =
+            |leaves: &[[f64; 2]]| leaves.iter().fold(start, |sum, &it| sum + response.step(it));
+        let sums = match &self.forest {
+            Some(forest) => forest.predict(&codes, sum, run)?,
+            None => vec![start; x.nrows()],
+        };
         Ok(link.means(sums).into_iter().map(|mean| origin + unit * mean).collect())
     }
 }

@@ -56,11 +56,10 @@ impl Bagging {
         let cost = DESCENT * self.trees * sample.rows();
         let trees = run.map(Some(Stage::Learning), pairs * pair_size, cost, |index| {
             let mut random = random(2 * index + 1);
-            let halves = parted(0..groups, &halvings[index / pair_size]);
-            let bag = &halves[index / self.bag_size % 2];
+            let bags = parted(0..groups, &halvings[index / pair_size]);
+            let bag = &bags[index / self.bag_size % 2];
             let [splitting, filling] = if self.honest {
-                let quarters = parted(bag.iter().copied(), &halving(bag.len(), &mut random));
-                quarters.map(|groups| members(sample, &groups))
+                halves(bag, &mut random).map(|groups| members(sample, &groups))
             } else {
                 let rows = members(sample, bag);
                 [rows.clone(), rows]
@@ -69,6 +68,11 @@ impl Bagging {
         })?;
         Ok(Bagged { forest: Forest { trees }, halvings, bag_size: self.bag_size })
     }
+}
+
+/// Two random halves of `rows`, each in their order.
+pub(super) fn halves(rows: &[usize], random: &mut Random) -> [Vec<usize>; 2] {
+    parted(rows.iter().copied(), &halving(rows.len(), random))
 }
 
 fn halving(count: usize, random: &mut Random) -> Vec<bool> {
@@ -92,8 +96,9 @@ fn members(sample: &Sample, groups: &[usize]) -> Vec<usize> {
 }
 
 impl<const K: usize> Forest<K> {
-    pub fn of_one(tree: Tree<K>) -> Self {
-        Self { trees: vec![tree] }
+    /// Of at least one tree.
+    pub fn of(trees: Vec<Tree<K>>) -> Self {
+        Self { trees }
     }
 
     /// What `summary` makes of each row's leaves in all trees.

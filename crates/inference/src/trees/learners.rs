@@ -58,7 +58,7 @@ impl Learner for Cart {
         };
         Means::learn(x, y, growth, run, |task| {
             let rows: Vec<_> = (0..y.len()).collect();
-            Tree::grow(task, rows.clone(), &rows, &mut run.random(0), run).map(Forest::of_one)
+            Ok(Forest::of(vec![Tree::grow(task, rows.clone(), &rows, &mut run.random(0), run)?]))
         })
     }
 }
