@@ -155,6 +155,37 @@ fn optimal_pairs_have_the_least_cost() {
 }
 
 #[test]
+fn no_exchange_improves_many_optimal_pairs() {
+    let cases = [(plain as Curve, 99.0), (plain, 0.6), (|at| (at * 4.0).round() / 4.0, 99.0)];
+    for ((code, caliper), seed) in cases.into_iter().cycle().zip(0..6) {
+        let rows = simulated(360, seed, code, amount);
+        let (estimand, t) = if seed < 3 { (Estimand::Att, 1.0) } else { (Estimand::Atc, 0.0) };
+        let method = PairMatching::new().distance(Distance::Euclidean).caliper(caliper);
+        let matches = method.matches(&study(&rows, estimand)).unwrap();
+        // Each row of the pool is a place, and each target's own row stands for having no partner.
+        let mut holders: Vec<_> = (0..360).map(|row| (rows[row][2] == t).then_some(row)).collect();
+        matches.pairs().for_each(|pair| holders.swap(pair.target, pair.partner));
+        let cost = |target: usize, place: usize| match rows[place][2] == t {
+            true => caliper,
+            false => apart(&rows, 2, [target, place]),
+        };
+        // By Bellman and Ford, the savings settle unless some cycle of moves lowers the sum.
+        let mut savings = vec![0.0; 360];
+        let has_settled = (0..=360).any(|_| {
+            let mut has_settled = true;
+            for (from, to) in (0..360).flat_map(|from| (0..360).map(move |to| (from, to))) {
+                let gain = holders[from].map_or(0.0, |it| cost(it, from) - cost(it, to));
+                if savings[from] + gain > savings[to] + 1e-8 {
+                    (savings[to], has_settled) = (savings[from] + gain, false);
+                }
+            }
+            has_settled
+        });
+        assert!(has_settled, "{seed}");
+    }
+}
+
+#[test]
 fn kernel_sums_are_those_over_every_pair() {
     let rows = simulated(900, 3, plain, amount);
     let (study, run) = (study(&rows, Estimand::Att), Control::default().start().unwrap());

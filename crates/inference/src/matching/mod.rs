@@ -2,6 +2,7 @@
 
 mod correction;
 mod distance;
+mod frontier;
 mod kernel;
 mod line;
 mod links;

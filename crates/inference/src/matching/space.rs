@@ -107,6 +107,10 @@ impl Space {
         point.extend(self.axes.iter().map(|axis| axis[unit]));
     }
 
+    pub fn distance(&self, a: usize, b: usize) -> f64 {
+        self.axes.iter().map(|axis| (axis[a] - axis[b]).powi(2)).sum::<f64>().sqrt()
+    }
+
     /// Orders two units by their coordinates.
     pub fn compare(&self, a: usize, b: usize) -> Ordering {
         let mut orders = self.axes.iter().map(|axis| axis[a].total_cmp(&axis[b]));

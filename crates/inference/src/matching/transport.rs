@@ -1,14 +1,18 @@
 //! Optimal pairs in several dimensions, by shortest augmenting paths between sites.
+//!
+//! A source remembers its few cheapest sinks, and the least that any other costs. Prices only rise,
+//! so that bound stays true, and the others are looked up only when a path may cost more than it.
 
-use causalkin_core::numerics::vectorised;
-use causalkin_core::{Result, Run};
+use causalkin_core::{Neighbours, Result, Run};
 
-use super::sites::{Sites, positions};
+use super::frontier::{Frontier, Lead, Move};
+use super::sites::Sites;
 use super::space::Space;
 use crate::EffectError;
-use crate::slices::range;
 
 const MOST_CANDIDATES: usize = 100_000_000;
+/// The number of sinks that a source remembers.
+const SHORTLISTED: usize = 24;
 
 /// The pairs of units with the least sum of distances, where a unit of `sources` without a partner
 /// counts as the reach of `space`. `sinks` has at least as many units.
@@ -24,111 +28,140 @@ pub(super) fn optimal_pairs(
         let (rows, columns) = (sources.items.len() + sinks.items.len(), space.axes.len());
         return Err(EffectError::TooLarge { rows, columns, limit }.into());
     }
-    let mut plan = Plan::new(space, sources, sinks);
+    let mut plan = Plan::new(space, sources, sinks)?;
+    let mut frontier = Frontier::new(sources.count(), sinks.count());
     for (source, units) in sources.iter().enumerate() {
         let mut waiting = units.len();
         while waiting > 0 {
-            let path = plan.shortest_path(source, run)?;
+            plan.search(source, &mut frontier, run)?;
+            let path = frontier.finish(&mut plan.prices);
             waiting -= plan.send(&path, waiting);
         }
     }
     let (mut unpaired, mut pairs): (Vec<_>, _) =
         (sources.iter().map(<[_]>::iter).collect(), vec![]);
-    for (units, flows) in sinks.iter().zip(&plan.flows) {
+    for (&site, flows) in plan.tree.rows().iter().zip(&plan.flows) {
         let partners = flows.iter().flat_map(|&(source, count)| std::iter::repeat_n(source, count));
-        pairs.extend(
-            partners.zip(units).filter_map(|(s, &unit)| Some([*unpaired[s].next()?, unit])),
-        );
+        let both = partners.zip(sinks.get(site));
+        pairs.extend(both.filter_map(|(source, &unit)| Some([*unpaired[source].next()?, unit])));
     }
     Ok(pairs)
 }
 
-/// The best plan for the sources so far. Its lists have an entry for each sink.
+/// The best plan for the sources so far. Sinks are numbered by their places in `tree`.
 struct Plan<'a> {
     space: &'a Space,
     sources: &'a Sites,
-    axes: Vec<Vec<f64>>,
+    sinks: &'a Sites,
+    tree: Neighbours<true>,
+    shortlists: Vec<Shortlist>,
+    /// For each sink, the units that it can still take.
     spare: Vec<usize>,
-    /// The sources that it serves, each with a number of units.
+    /// For each sink, the sources that it serves, each with a number of units.
     flows: Vec<Vec<(usize, usize)>>,
     /// With these added to the distances, every source uses only its cheapest sinks.
     prices: Vec<f64>,
 }
 
-/// A source moves units from one sink to another. `None` stands for having no partner.
-#[derive(Clone, Copy)]
-struct Move {
-    source: usize,
-    from: Option<usize>,
-    to: Option<usize>,
+/// The sinks that were cheapest for a source when it last looked.
+#[derive(Clone, Default)]
+struct Shortlist {
+    /// Each with its distance, the cheapest first.
+    sinks: Vec<(usize, f64)>,
+    /// No other sink costs less, unless it is out of reach.
+    bound: f64,
 }
 
-/// The state of Dijkstra's search.
-struct Frontier {
-    /// The cost of reaching each sink that is still open.
-    costs: Vec<f64>,
-    /// For each sink, the place in `reached` of the source that leads there.
-    via: Vec<usize>,
-    /// The sources met, each with the sink that it would leave.
-    reached: Vec<(usize, Option<usize>)>,
-    /// The least cost of leaving a unit without a partner, and the place of its source.
-    exit: (f64, usize),
-    distances: Vec<f64>,
+impl Shortlist {
+    fn consider(&mut self, sink: usize, distance: f64, prices: &[f64]) {
+        let cost = |&(sink, distance): &(usize, f64)| distance + prices[sink];
+        let own = cost(&(sink, distance));
+        if own < self.bound {
+            let place = self.sinks.partition_point(|other| cost(other) <= own);
+            self.sinks.insert(place, (sink, distance));
+            if self.sinks.len() > SHORTLISTED {
+                self.bound = self.sinks.pop().map_or(own, |last| cost(&last));
+            }
+        }
+    }
 }
 
 impl<'a> Plan<'a> {
-    fn new(space: &'a Space, sources: &'a Sites, sinks: &Sites) -> Self {
-        let axes = space.axes.iter().map(|axis| positions(sinks, axis)).collect();
-        let (spare, count) = (sinks.iter().map(<[_]>::len).collect(), sinks.count());
-        Self { space, sources, axes, spare, flows: vec![vec![]; count], prices: vec![0.0; count] }
+    fn new(space: &'a Space, sources: &'a Sites, sinks: &'a Sites) -> Result<Self> {
+        let (tree, count) = (space.tree(sinks, sources.count())?, sinks.count());
+        Ok(Self {
+            shortlists: vec![Shortlist::default(); sources.count()],
+            spare: tree.rows().iter().map(|&site| sinks.get(site).len()).collect(),
+            flows: vec![vec![]; count],
+            prices: vec![0.0; count],
+            space,
+            sources,
+            sinks,
+            tree,
+        })
     }
 
-    /// The cheapest moves that place one more unit of `start`. The prices are brought up to date.
-    fn shortest_path(&mut self, start: usize, run: &Run) -> Result<Vec<Move>> {
-        let (mut frontier, mut closed) = (Frontier::new(self.prices.len()), Vec::new());
-        let mut is_reached = vec![false; self.sources.count()];
-        is_reached[start] = true;
-        self.measure(start, &mut frontier.distances);
-        frontier.relax((start, None), 0.0, &self.prices, self.space.reach);
-        let (total, last, end) = loop {
-            run.check()?;
-            let (cost, sink) = frontier.cheapest();
-            if cost > frontier.exit.0 {
-                break (frontier.exit.0, frontier.exit.1, None);
-            } else if self.spare[sink] > 0 {
-                break (cost, frontier.via[sink], Some(sink));
-            }
-            // An infinite price keeps a closed sink from being reached again.
-            let price = std::mem::replace(&mut self.prices[sink], f64::INFINITY);
-            frontier.costs[sink] = f64::INFINITY;
-            closed.push((sink, price - cost));
-            for &(source, _) in &self.flows[sink] {
-                if !std::mem::replace(&mut is_reached[source], true) {
-                    self.measure(source, &mut frontier.distances);
-                    let base = cost - frontier.distances[sink] - price;
-                    frontier.relax((source, Some(sink)), base, &self.prices, self.space.reach);
+    /// Leaves in `frontier` the cheapest way to place one more unit of `start`.
+    fn search(&mut self, start: usize, frontier: &mut Frontier, run: &Run) -> Result<()> {
+        self.reach(start, None, 0.0, frontier);
+        while let Some(lead) = frontier.next_lead() {
+            match lead {
+                Lead::Unlisted(source) => {
+                    run.check()?;
+                    self.look_further(source, frontier);
+                }
+                Lead::Sink(sink) => {
+                    let (cost, unit) =
+                        (frontier.close(sink), self.sinks.get(self.tree.rows()[sink])[0]);
+                    for &(source, _) in &self.flows[sink] {
+                        let distance = self.space.distance(self.sources.get(source)[0], unit);
+                        self.reach(
+                            source,
+                            Some(sink),
+                            cost - distance - self.prices[sink],
+                            frontier,
+                        );
+                    }
                 }
             }
-        };
-        closed.into_iter().for_each(|(sink, rest)| self.prices[sink] = rest + total);
-        Ok(frontier.path(last, end))
+        }
+        run.check()
     }
 
-    fn measure(&self, source: usize, distances: &mut [f64]) {
-        let unit = self.sources.get(source)[0];
-        vectorised(
-            #[inline(always)]
-            || {
-                distances.fill(0.0);
-                for (sinks, own) in self.axes.iter().zip(self.space.axes.iter().map(|a| a[unit])) {
-                    distances
-                        .iter_mut()
-                        .zip(sinks)
-                        .for_each(|(sum, at)| *sum += (at - own).powi(2));
-                }
-                distances.iter_mut().for_each(|distance| *distance = distance.sqrt());
-            },
-        );
+    /// Opens the known ways on from `source`, which costs `base` to move from the sink `from`.
+    fn reach(&self, source: usize, from: Option<usize>, base: f64, frontier: &mut Frontier) {
+        if frontier.enter(source, from, base) {
+            let Shortlist { sinks, bound } = &self.shortlists[source];
+            frontier.offer_end(source, None, self.space.reach);
+            sinks.iter().for_each(|&(sink, distance)| self.offer(source, sink, distance, frontier));
+            frontier.offer_unlisted(source, *bound);
+        }
+    }
+
+    /// Opens all ways on from `source` that may matter, and renews its shortlist.
+    fn look_further(&mut self, source: usize, frontier: &mut Frontier) {
+        let (mut list, mut point) = (std::mem::take(&mut self.shortlists[source]), Vec::new());
+        list.sinks.clear();
+        list.bound = self.space.reach;
+        self.space.read_point(self.sources.get(source)[0], &mut point);
+        // No price is negative, so a sink costs at least its distance.
+        self.tree.search(&point, list.bound.powi(2), |sink, square| {
+            list.consider(sink, square.sqrt(), &self.prices);
+            self.offer(source, sink, square.sqrt(), frontier);
+            list.bound.max(frontier.allowance(source)).powi(2)
+        });
+        self.shortlists[source] = list;
+    }
+
+    #[inline]
+    fn offer(&self, source: usize, sink: usize, distance: f64, frontier: &mut Frontier) {
+        let cost = distance + self.prices[sink];
+        if cost < frontier.allowance(source) {
+            match self.spare[sink] {
+                0 => frontier.offer_sink(source, sink, cost),
+                _ => frontier.offer_end(source, Some(sink), cost),
+            }
+        }
     }
 
     /// Makes the moves with as many units as they allow, up to `most`, and returns that number.
@@ -152,49 +185,5 @@ impl<'a> Plan<'a> {
             flows.push((source, 0));
         }
         &mut flows[at].1
-    }
-}
-
-impl Frontier {
-    fn new(sinks: usize) -> Self {
-        let (costs, distances) = (vec![f64::INFINITY; sinks], vec![0.0; sinks]);
-        let exit = (f64::INFINITY, 0);
-        Self { costs, via: vec![0; sinks], reached: Vec::new(), exit, distances }
-    }
-
-    /// Opens the ways on from the source that was measured last, which costs `base` to reach.
-    fn relax(&mut self, source: (usize, Option<usize>), base: f64, prices: &[f64], penalty: f64) {
-        let place = self.reached.len();
-        self.reached.push(source);
-        if base + penalty < self.exit.0 {
-            self.exit = (base + penalty, place);
-        }
-        let offers = self.distances.iter().zip(prices);
-        let sinks = self.costs.iter_mut().zip(&mut self.via).zip(offers);
-        vectorised(
-            #[inline(always)]
-            move || {
-                for ((cost, via), (distance, price)) in sinks {
-                    let offer = base + distance + price;
-                    *via = if offer < *cost { place } else { *via };
-                    *cost = if offer < *cost { offer } else { *cost };
-                }
-            },
-        );
-    }
-
-    fn cheapest(&self) -> (f64, usize) {
-        let lowest = range(&self.costs).0;
-        (lowest, self.costs.iter().position(|&cost| cost == lowest).unwrap_or_default())
-    }
-
-    /// The moves from the source at `last` going to `end`, back to the start.
-    fn path(&self, last: usize, end: Option<usize>) -> Vec<Move> {
-        let step = |place: usize, to| {
-            let (source, from) = self.reached[place];
-            Move { source, from, to }
-        };
-        let before = |later: &Move| Some(step(self.via[later.from?], later.from));
-        std::iter::successors(Some(step(last, end)), before).collect()
     }
 }
