@@ -214,6 +214,19 @@ impl Estimand {
             Self::Atc => inference::Estimand::Atc,
         }
     }
+
+    /// Refuses an estimand that `estimator` lacks, and names the options that it takes.
+    fn check(self, estimator: &dyn EffectEstimator) -> Result<()> {
+        let is_offered = |it: &&Self| estimator.estimand(it.build()).is_some();
+        if is_offered(&&self) {
+            return Ok(());
+        }
+        let option = |it: &Self| format!("--estimand {}", it.build()).to_lowercase();
+        let options: Vec<_> =
+            Self::value_variants().iter().filter(is_offered).map(option).collect();
+        let cause = inference::EffectError::Unsupported { estimand: self.build() };
+        Err(Error::custom(format!("{cause}: {}", options.join(" or "))))
+    }
 }
 
 #[derive(Serialize)]
@@ -231,19 +244,23 @@ impl Effect {
         let mut pictures = self.svg.iter().chain(&self.svg_overlap);
         pictures.try_for_each(|path| self.input.check_not_overwritten_by(path))?;
         self.models.check(self.method)?;
+        let (estimator, control) = (self.estimator(), self.control());
+        self.estimand.check(&estimator)?;
         let study = self.study()?;
-        let (mut effect, fit_seconds) = self.fit(&study)?;
+        let (mut effect, fit_seconds) =
+            timing::repeated(self.repeat, || estimator.fit_with(&study, &control))?;
+        let balance = || Balance::of_with(&study, &effect, &control);
         if let Some(path) = &self.svg {
             let picture = match effect.dose_response[..] {
-                [] => plot::balance(&Balance::of(&study, &effect)?),
+                [] => plot::balance(&balance()?),
                 _ => plot::dose_response(&effect),
             };
             output::write(path, &picture)?;
         }
         if let Some(path) = &self.svg_overlap {
-            output::write(path, &plot::overlap(&Overlap::of(&study)?))?;
+            output::write(path, &plot::overlap(&Overlap::of_with(&study, &control)?))?;
         }
-        let balance = self.balance.then(|| Balance::of(&study, &effect)).transpose()?;
+        let balance = self.balance.then(balance).transpose()?;
         if !self.json {
             let balance = balance.map(|balance| format!("\n{balance}\n")).unwrap_or_default();
             return Ok(format!("{effect}\n{balance}fitted in {}", timing::spelled(fit_seconds)));
@@ -265,14 +282,16 @@ impl Effect {
         Ok(self.treatment[1..].iter().fold(study, Study::and_treatment))
     }
 
-    fn fit(&self, study: &Study) -> Result<(inference::Effect, f64)> {
+    fn control(&self) -> Control {
         let mut control = Control::default();
         (control.threads, control.seed) = (self.threads, self.seed);
         control.observer = Bar::on_terminal().map(|bar| Arc::new(bar) as _);
-        let estimator =
-            self.method.build(&self.models).set(self.bootstrap, |estimator, replicates| {
-                Box::new(Bootstrap::new(estimator).replicates(replicates))
-            });
-        timing::repeated(self.repeat, || estimator.fit_with(study, &control))
+        control
+    }
+
+    fn estimator(&self) -> Box<dyn EffectEstimator> {
+        self.method.build(&self.models).set(self.bootstrap, |estimator, replicates| {
+            Box::new(Bootstrap::new(estimator).replicates(replicates))
+        })
     }
 }

@@ -100,6 +100,13 @@ fn each_learner_and_number_of_trees_gives_its_own_estimate() {
 }
 
 #[test]
+fn a_refused_estimand_comes_with_the_options_that_work() {
+    let output = effect(&folder(), "boost --method pair-matching");
+    let error = String::from_utf8(output.stderr).unwrap();
+    assert!(error.contains("--estimand att or --estimand atc"), "{error}");
+}
+
+#[test]
 fn it_prints_and_draws() {
     let folder = folder();
     let output = effect(&folder, "boost --balance --svg balance.svg --svg-overlap overlap.svg");

@@ -45,7 +45,8 @@ pub enum EffectError {
 
     #[error(
         "{covariates} covariates are so many for an arm of {units} units that they separate the \
-         arms, and no propensity score exists; choose fewer, or a method for many covariates"
+         arms, and no propensity score exists; each label of a text column counts as one, so leave \
+         out any id, choose fewer, or take a method for many covariates"
     )]
     TooManyCovariates { covariates: usize, units: usize },
 
@@ -58,7 +59,7 @@ pub enum EffectError {
     #[error("too little overlap: {problem}")]
     NoOverlap { problem: String },
 
-    #[error("this method does not estimate the {estimand}")]
+    #[error("this method does not estimate the {estimand}; choose another estimand")]
     Unsupported { estimand: Estimand },
 
     #[error("this result holds no model of the effect, so it cannot predict for other rows")]
@@ -93,6 +94,13 @@ impl EffectError {
             Error::Effect(cause) => cause.downcast_ref(),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_about_overlap(&self) -> bool {
+        matches!(
+            self,
+            Self::Separation { .. } | Self::TooManyCovariates { .. } | Self::NoOverlap { .. }
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 use causalkin_core::{Control, Result, Run};
 
-use crate::prepare::prepare;
+use crate::prepare::with_units;
 use crate::{Effect, EffectError, Estimand, Estimate, Study, Units};
 
 /// A way to estimate an effect. Call [`fit`](Self::fit); implement [`estimate`](Self::estimate).
@@ -62,20 +62,20 @@ pub trait EffectEstimator: Send + Sync {
     /// As [`fit`](Self::fit).
     fn fit_with(&self, study: &Study, control: &Control) -> Result<Effect> {
         let run = control.start()?;
-        let units = units_for(self, study, &run)?;
-        Effect::new(&units, self.estimate(&units, &run)?, &run)
+        answer(self, study, &run, |units| Effect::new(units, self.estimate(units, &run)?, &run))
     }
 }
 
-/// The units of `study` as `estimator` takes them.
-pub(crate) fn units_for(
+/// What `work` makes of the units of `study`, as `estimator` takes them.
+pub(crate) fn answer<T>(
     estimator: &(impl EffectEstimator + ?Sized),
     study: &Study,
     run: &Run,
-) -> Result<Units> {
+    work: impl Fn(&Units) -> Result<T>,
+) -> Result<T> {
     let asked = study.estimand;
     let estimand = estimator.estimand(asked).ok_or(EffectError::Unsupported { estimand: asked })?;
-    prepare(&study.clone().estimand(estimand), estimator.treatment_kind(), run)
+    with_units(&study.clone().estimand(estimand), estimator.treatment_kind(), run, work)
 }
 
 /// Lets a method chosen at run time go wherever an estimator is wanted.

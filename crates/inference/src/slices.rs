@@ -32,6 +32,19 @@ pub(crate) fn pick<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
     positions.iter().map(|&position| values[position]).collect()
 }
 
+/// The positions below `count` that are `wanted`.
+pub(crate) fn positions_where(count: usize, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+    // Writing every position and keeping only some spares a branch that cannot be predicted.
+    let (mut positions, mut found) = (vec![0; count], 0);
+    for position in 0..count {
+        positions[found] = position;
+        found += usize::from(wanted(position));
+    }
+    positions.truncate(found);
+    positions.shrink_to_fit();
+    positions
+}
+
 /// Whether every value is 0 or 1.
 pub(crate) fn is_binary(values: &[f64]) -> bool {
     values.iter().all(|&value| value == 0.0 || value == 1.0)

@@ -123,7 +123,7 @@ impl Study {
     /// # Errors
     /// If a column is unknown or unusable, and as [`EffectError`](crate::EffectError) lists.
     pub fn units(&self, run: &Run) -> Result<Units> {
-        prepare(self, TreatmentKind::TwoArms, run)
+        prepare(self, TreatmentKind::TwoArms, &[], run)
     }
 
     /// The covariates that were named, or else every column that has no other role.

@@ -1,7 +1,7 @@
 //! The checks of an estimate.
 
 use causalkin::inference::*;
-use causalkin::{Result, Run};
+use causalkin::{CancelFlag, Control, Error, Result, Run};
 
 use crate::support::{confounded, study, with_column};
 
@@ -40,6 +40,26 @@ fn overlap_counts_every_unit() {
     let balance = Balance::of(&study, &effect).unwrap();
     assert_eq!(overlap.counts.map(|counts| counts.iter().sum::<usize>()), balance.sizes);
     assert!((2..25).contains(&overlap.outside.len()) && balance.covariates[0].after.abs() < 0.1);
+}
+
+#[test]
+fn diagnostics_and_predictions_can_be_cancelled() {
+    let (table, flag, mut control) = (confounded(200, 3), CancelFlag::new(), Control::default());
+    let study = study(&table);
+    let effect = CausalForest::new().trees(32).fit(&study).unwrap();
+    control.cancel = Some(flag.clone());
+    let all = || {
+        [
+            Balance::of_with(&study, &effect, &control).map(drop),
+            Overlap::of_with(&study, &control).map(drop),
+            EValue::of_with(&study, &effect, &control).map(drop),
+            effect.predict_with(&table, &control).map(drop),
+        ]
+    };
+    assert!(all().iter().all(Result::is_ok));
+    flag.cancel();
+    assert!(all().iter().all(|result| matches!(result, Err(Error::Cancelled))));
+    assert!(matches!(effect.responses_with(&table, &control), Err(Error::Cancelled)));
 }
 
 #[test]

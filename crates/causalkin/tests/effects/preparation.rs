@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use causalkin::inference::{
-    Bootstrap, Effect, EffectError, EffectEstimator, Estimand, Estimate, Learner, Linear, Study,
-    TreatmentKind, Units,
+    Balance, Bootstrap, Effect, EffectError, EffectEstimator, Estimand, Estimate, Learner, Linear,
+    Matching, Overlap, Regression, Study, TreatmentKind, Units,
 };
-use causalkin::{NoticeKind, Result, Run, Table};
+use causalkin::{Control, NoticeKind, Result, Run, Table};
 
-use crate::support::{UsersIpw, cause, confounded, notes, study, with_column};
+use crate::support::{UsersIpw, cause, confounded, methods, notes, study, with_column};
 
 fn fit(table: &Table) -> Result<Effect> {
     UsersIpw.fit(&study(table))
@@ -57,7 +57,7 @@ fn arms_that_cannot_be_compared_are_refused() {
     let band = refusal(&|row| f64::from(b[row].abs() > 0.7));
     assert!(matches!(band, EffectError::Separation { covariates, .. } if covariates == ["b"]));
 
-    let rare: Vec<_> = (0..400).filter(|&row| t[row] == 1.0).take(3).collect();
+    let rare: Vec<_> = (0..400).filter(|&row| t[row] == 1.0).take(12).collect();
     let quasi = with_column(&table, "icy", |row| f64::from(rare.contains(&row)));
     let (treatment, covariates) = ("t".into(), vec!["icy".into()]);
     assert_eq!(cause(fit(&quasi)), EffectError::Separation { treatment, covariates, rows: rare });
@@ -67,8 +67,58 @@ fn arms_that_cannot_be_compared_are_refused() {
 fn separation_is_found_in_a_long_table_whose_sample_misses_it() {
     let table = confounded(40_000, 3);
     let lone = (100..400).find(|&row| table.column("t").unwrap()[row] == 1.0).unwrap();
-    let error = cause(fit(&with_column(&table, "icy", |row| f64::from(row == lone))));
+    let table = with_column(&table, "icy", |row| f64::from(row == lone));
+    let run = Control::default().start().unwrap();
+    let error = cause(study(&table).units(&run).unwrap().propensity(&run));
     assert!(matches!(error, EffectError::Separation { rows, .. } if rows == [lone]));
+}
+
+#[test]
+fn a_rare_label_in_one_arm_costs_only_its_rows() {
+    let table = confounded(400, 10);
+    // `ash` would be the label without an indicator.
+    for lone in ["ash", "ice"] {
+        let floors = (0..400).map(|row| if row == 7 { lone } else { ["mat", "tile"][row % 2] });
+        let table = table.clone().with_text_column("floor", floors).unwrap();
+        let rest = table.select_rows(&Vec::from_iter((0..400).filter(|&row| row != 7))).unwrap();
+        for (name, method) in methods() {
+            let effect = method.fit(&study(&table)).unwrap();
+            assert!(effect.to_string().contains("row 7 "), "{name}: {effect}");
+            if effect.rows_used == 399 && !["dml", "partially linear"].contains(&name) {
+                let expected = method.fit(&study(&rest)).unwrap().estimate;
+                assert!((effect.estimate - expected).abs() < 1e-9, "{name}");
+                assert!(notes(&effect, NoticeKind::Trimmed, "floor"), "{name}");
+            }
+            Balance::of(&study(&table), &effect).unwrap();
+        }
+        assert_eq!(fit(&table).unwrap().rows_used, 399);
+        assert_eq!(Regression::new().fit(&study(&table)).unwrap().rows_used, 400);
+        assert_eq!(Matching::new().matches(&study(&table)).unwrap().targets.len(), 399);
+        assert_eq!(Overlap::of(&study(&table)).unwrap().counts.concat().iter().sum::<usize>(), 399);
+    }
+    let flagged = with_column(&table, "icy", |row| f64::from(row == 7));
+    assert!(notes(&fit(&flagged).unwrap(), NoticeKind::Trimmed, "icy"));
+}
+
+#[test]
+fn many_rare_labels_are_still_refused() {
+    let table = confounded(400, 11);
+    let table = table.with_text_column("user", (0..400).map(|row| (row / 2).to_string())).unwrap();
+    assert!(fit(&table).unwrap_err().to_string().contains("leave out any id"));
+}
+
+#[test]
+fn numbers_that_look_like_ids_are_reported() {
+    let table = confounded(200, 12);
+    let is_reported = |name, value: fn(usize) -> usize| {
+        let effect = fit(&with_column(&table, name, |row| value(row) as f64)).unwrap();
+        notes(&effect, NoticeKind::Assumption, name)
+    };
+    let scattered = |row| row * row * 7_919 % 100_003;
+    assert!(["id", "Trial ID", "robot_id", "userId"].iter().all(|it| is_reported(it, scattered)));
+    assert!(is_reported("ticket", |row| 1_000 + 5 * row + row % 3));
+    assert!(["income", "grid", "PID"].iter().all(|name| !is_reported(name, scattered)));
+    assert!(!is_reported("has_id", |row| row % 2));
 }
 
 #[test]
@@ -92,7 +142,7 @@ fn categories_become_indicators_without_redundancy() {
             table.with_text_column("shape", cells(&["round", "flat", "round", "thin"]))
         })
         .unwrap();
-    let units = study(&table).units(&causalkin::Control::default().start().unwrap()).unwrap();
+    let units = study(&table).units(&Control::default().start().unwrap()).unwrap();
     let names: Vec<_> = units.columns().iter().map(|column| column.name()).collect();
     assert_eq!(names, ["a", "b", "c", "object=box", "object=cup", "object=pen"]);
     for column in units.covariates().column_iter() {

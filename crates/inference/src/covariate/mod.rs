@@ -1,14 +1,15 @@
 //! One column of numbers to adjust for, and how to make it from any table.
 
-mod stored;
+mod coding;
 
 use std::ops::Deref;
 use std::sync::Arc;
 
 use causalkin_core::numerics::{Scale, one_if, totals};
 use causalkin_core::{Result, Table};
+use serde::{Deserialize, Serialize};
 
-pub(crate) use self::stored::StoredCovariate;
+pub(crate) use self::coding::Coding;
 use crate::error::invalid_column;
 use crate::slices::pick;
 use crate::units::RowList;
@@ -49,11 +50,28 @@ impl Deref for Values {
 }
 
 /// Where a covariate comes from.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Origin {
     pub source: String,
     /// For an indicator: the labels of all the column's categories, and the position of its own.
-    pub category: Option<(Arc<[String]>, usize)>,
+    pub category: Option<(Labels, usize)>,
+}
+
+/// The labels of a column's categories, in order, which its indicators share.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
+pub(crate) struct Labels(Arc<[String]>);
+
+impl From<Vec<String>> for Labels {
+    fn from(labels: Vec<String>) -> Self {
+        Self(labels.into())
+    }
+}
+
+impl From<Labels> for Vec<String> {
+    fn from(labels: Labels) -> Self {
+        labels.0.to_vec()
+    }
 }
 
 /// A numeric column, or the indicator of one category.
@@ -77,7 +95,7 @@ impl Covariate {
     /// The column's name, or `name=label` for an indicator.
     pub fn name(&self) -> String {
         match &self.origin.category {
-            Some((labels, own)) => format!("{}={}", self.source(), labels[*own]),
+            Some((Labels(labels), own)) => format!("{}={}", self.source(), labels[*own]),
             None => self.source().into(),
         }
     }
@@ -118,7 +136,7 @@ impl Origin {
     /// The covariate on these `rows` of any table. It is NaN for a category that is new.
     pub fn read(&self, table: &Table, rows: &[usize]) -> Result<Vec<f64>> {
         let (values, texts) = (pick(table.column(&self.source)?, rows), table.labels(&self.source));
-        let Some((labels, own)) = &self.category else {
+        let Some((Labels(labels), own)) = &self.category else {
             let numeric = texts.is_empty().then_some(values);
             return numeric.ok_or_else(|| invalid_column(&self.source, "holds text, not numbers"));
         };

@@ -50,13 +50,22 @@ impl Balance {
     /// # Errors
     /// As [`Study::units`], and if `effect` answers another study.
     pub fn of(study: &Study, effect: &Effect) -> Result<Self> {
-        let run = Control::default().start()?;
+        Self::of_with(study, effect, &Control::default())
+    }
+
+    /// As [`of`](Self::of), with the threads, deadline and cancel flag of `control`.
+    ///
+    /// # Errors
+    /// As [`of`](Self::of), and if the work is stopped.
+    pub fn of_with(study: &Study, effect: &Effect, control: &Control) -> Result<Self> {
+        let run = control.start()?;
         let units = units_behind(effect, study, &run)?;
         let (all_weights, arms) = (weights_of(effect, &units, &run)?, units.arms());
         let weights = arms.each_ref().map(|arm| pick(&all_weights, arm));
-        let imbalance = |column| Imbalance::of(column, &arms, &weights, effect.estimand);
+        let imbalance =
+            |column| run.check().map(|()| Imbalance::of(column, &arms, &weights, effect.estimand));
         Ok(Self {
-            covariates: units.columns().iter().map(imbalance).collect(),
+            covariates: units.columns().iter().map(imbalance).collect::<Result<_>>()?,
             sizes: units.arm_sizes(),
             effective_sizes: weights.map(|w| w.iter().sum::<f64>().powi(2) / dot(&w, &w)),
         })

@@ -73,8 +73,16 @@ impl EValue {
     /// # Errors
     /// As [`Study::units`] and [`Self::new`], and if the effect has no interval.
     pub fn of(study: &Study, effect: &Effect) -> Result<Self> {
+        Self::of_with(study, effect, &Control::default())
+    }
+
+    /// As [`of`](Self::of), with the threads, deadline and cancel flag of `control`.
+    ///
+    /// # Errors
+    /// As [`of`](Self::of), and if the work is stopped.
+    pub fn of_with(study: &Study, effect: &Effect, control: &Control) -> Result<Self> {
         let interval = effect.interval.ok_or(EffectError::NoInterval)?;
-        let run = Control::default().start()?;
+        let run = control.start()?;
         let units = units_behind(effect, study, &run)?;
         if !units.has_binary_outcome() {
             let spread = deviation(units.outcome()) * units.outcome.unit;

@@ -1,10 +1,11 @@
 use std::fmt;
 
-use causalkin_core::{Control, Result};
+use causalkin_core::{Control, Result, Run};
 use serde::Serialize;
 
-use crate::Study;
+use crate::prepare::with_units;
 use crate::slices::{pick, range};
+use crate::{Study, TreatmentKind, Units};
 
 const BINS: usize = 25;
 
@@ -34,9 +35,20 @@ impl Overlap {
     /// # Errors
     /// As [`Study::units`] and [`Units::propensity`](crate::Units::propensity).
     pub fn of(study: &Study) -> Result<Self> {
-        let run = Control::default().start()?;
-        let units = study.units(&run)?;
-        let scores = units.propensity(&run)?.scores();
+        Self::of_with(study, &Control::default())
+    }
+
+    /// As [`of`](Self::of), with the threads, deadline and cancel flag of `control`.
+    ///
+    /// # Errors
+    /// As [`of`](Self::of), and if the work is stopped.
+    pub fn of_with(study: &Study, control: &Control) -> Result<Self> {
+        let run = control.start()?;
+        with_units(study, TreatmentKind::TwoArms, &run, |units| Self::of_units(units, &run))
+    }
+
+    fn of_units(units: &Units, run: &Run) -> Result<Self> {
+        let scores = units.propensity(run)?.scores();
         let arms = units.arms().map(|arm| pick(&scores, &arm));
         let [controls, treated] = arms.each_ref().map(|scores| range(scores));
         let common = [controls.0.max(treated.0), controls.1.min(treated.1)];

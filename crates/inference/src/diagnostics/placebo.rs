@@ -1,17 +1,17 @@
 use std::fmt;
 
 use causalkin_core::wording::rounded;
-use causalkin_core::{Result, Stage};
+use causalkin_core::{Result, Run, Stage};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::Serialize;
 
 use crate::error::check_answer;
-use crate::estimator::units_for;
+use crate::estimator::answer;
 use crate::refit::{check_refits, inner_run};
 use crate::slices::{deviation, mean};
 use crate::uncertainty::Spread;
-use crate::{EffectError, EffectEstimator, Study};
+use crate::{EffectError, EffectEstimator, Study, Units};
 
 /// What an estimator finds where there can be no effect.
 ///
@@ -45,9 +45,17 @@ impl Placebo {
         shuffles: usize,
     ) -> Result<Self> {
         check_refits("shuffles", shuffles)?;
+        let run = estimator.control().start()?;
+        answer(estimator, study, &run, |units| Self::of_shuffles(estimator, units, shuffles, &run))
+    }
+
+    fn of_shuffles(
+        estimator: &dyn EffectEstimator,
+        units: &Units,
+        shuffles: usize,
+        run: &Run,
+    ) -> Result<Self> {
         let control = estimator.control();
-        let run = control.start()?;
-        let units = units_for(estimator, study, &run)?;
         let estimates = run.map(Some(Stage::Bootstrap), shuffles, usize::MAX, |index| {
             let mut random = run.random(index as u64);
             let mut order: Vec<_> = (0..units.count()).collect();
@@ -59,7 +67,7 @@ impl Placebo {
         let (estimate, unit) = (mean(&estimates), units.outcome.unit);
         let spread =
             Spread { standard_error: deviation(&estimates), freedom: shuffles as f64 - 1.0 };
-        let margin = spread.margin(study.confidence);
+        let margin = spread.margin(units.study.confidence);
         Ok(Self {
             estimate: estimate * unit,
             interval: [-margin, margin].map(|end| (estimate + end) * unit),

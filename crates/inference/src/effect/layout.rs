@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::Effect;
 use super::encoding::Encoding;
 use super::model::Model;
-use crate::covariate::StoredCovariate;
 use crate::{Predictor, ResponseModel, Units};
 
 /// How the columns of a table became [`Units::covariates`] and [`Units::outcome`].
@@ -16,7 +15,7 @@ use crate::{Predictor, ResponseModel, Units};
 /// beside the two, and joins them again by [`Effect::with_model`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Layout {
-    covariates: Vec<StoredCovariate>,
+    covariates: Encoding,
     outcome_origin: f64,
     outcome_unit: f64,
 }
@@ -25,7 +24,7 @@ impl Layout {
     /// The layout of these `units`.
     pub fn of(units: &Units) -> Self {
         Self {
-            covariates: units.columns().iter().map(StoredCovariate::of).collect(),
+            covariates: Encoding::of(units.columns()),
             outcome_origin: units.outcome.origin,
             outcome_unit: units.outcome.unit,
         }
@@ -33,7 +32,7 @@ impl Layout {
 
     /// The number of columns in [`Units::covariates`].
     pub fn width(&self) -> usize {
-        self.covariates.len()
+        self.covariates.width()
     }
 }
 
@@ -44,9 +43,8 @@ impl Effect {
     where
         M: Predictor + ResponseModel + 'static,
     {
-        let columns: Vec<_> = layout.covariates.iter().map(StoredCovariate::stand_in).collect();
         let model = Model {
-            encoding: Encoding::of(&columns),
+            encoding: layout.covariates.clone(),
             responses: Some(model.clone()),
             predictor: Some(model),
             outcome_origin: layout.outcome_origin,

@@ -130,9 +130,17 @@ impl Effect {
     /// # Errors
     /// If a covariate is absent, or the method keeps no model. A stored result keeps none.
     pub fn predict(&self, table: &Table) -> Result<Vec<Option<f64>>> {
+        self.predict_with(table, &Control::default())
+    }
+
+    /// As [`predict`](Self::predict), with the threads, deadline and cancel flag of `control`.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict), and if the work is stopped.
+    pub fn predict_with(&self, table: &Table, control: &Control) -> Result<Vec<Option<f64>>> {
         let model = self.model.as_ref().ok_or(EffectError::NoModel)?;
         let mut effects = vec![None; table.rows()];
-        model.fill(table, &mut effects, &Control::default().start()?)?;
+        model.fill(table, &mut effects, &control.start()?)?;
         Ok(effects)
     }
 
@@ -141,8 +149,16 @@ impl Effect {
     /// # Errors
     /// If a covariate is absent, or the method keeps no model of the outcomes.
     pub fn responses(&self, table: &Table) -> Result<Responses> {
+        self.responses_with(table, &Control::default())
+    }
+
+    /// As [`responses`](Self::responses), with the threads, deadline and cancel flag of `control`.
+    ///
+    /// # Errors
+    /// As [`responses`](Self::responses), and if the work is stopped.
+    pub fn responses_with(&self, table: &Table, control: &Control) -> Result<Responses> {
         let model = self.model.as_ref().ok_or(EffectError::NoModel)?;
-        model.responses(table, &Control::default().start()?)
+        model.responses(table, &control.start()?)
     }
 }
 

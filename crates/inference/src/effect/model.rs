@@ -38,7 +38,7 @@ impl Model {
     pub fn fill(&self, table: &Table, effects: &mut [Option<f64>], run: &Run) -> Result<()> {
         let predictor = self.predictor.as_deref().ok_or(EffectError::NoModel)?;
         let wanted: Vec<_> = (0..effects.len()).filter(|&row| effects[row].is_none()).collect();
-        let (rows, x) = self.encoding.apply(table, &wanted)?;
+        let (rows, x) = self.encoding.apply(table, &wanted, run)?;
         if !rows.is_empty() {
             for (row, effect) in rows.into_iter().zip(predictions(predictor, &x, run)?) {
                 effects[row] = Some(effect * self.outcome_unit);
@@ -49,7 +49,7 @@ impl Model {
 
     pub fn responses(&self, table: &Table, run: &Run) -> Result<Responses> {
         let model = self.responses.as_ref().ok_or(EffectError::NoModel)?;
-        let (rows, x) = self.encoding.apply(table, &Vec::from_iter(0..table.rows()))?;
+        let (rows, x) = self.encoding.apply(table, &Vec::from_iter(0..table.rows()), run)?;
         let (choices, found) = (model.choices().to_vec(), model.outcomes(&x, run)?);
         check_answer("estimator", "outcomes", &found, rows.len() * choices.len())?;
         let in_units = |value: &f64| self.outcome_origin + value * self.outcome_unit;

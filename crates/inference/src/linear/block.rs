@@ -4,6 +4,7 @@ use causalkin_core::numerics::{Tile, add_gram, vectorised};
 use pulp::Arch;
 
 use super::kernels::{self, AddMultiples, Column, Products};
+use crate::slices::{pick, positions_where};
 
 /// The rows of a block. With fewer, the processor does not get to fetch ahead in each column.
 pub(super) const BLOCK: usize = 1_024;
@@ -48,23 +49,27 @@ impl Block<'_> {
 
     /// Adds the lower triangle of `Σ root² x xᵀ` to `gram`.
     pub fn add_gram(&self, roots: &[f64], tile: &mut Option<Tile>, gram: &mut [f64]) {
-        let tile = tile.get_or_insert_with(|| Tile::new(self.columns.len() + 1, SLICE));
-        for (start, roots) in (0..).step_by(SLICE).zip(roots.chunks(SLICE)) {
-            tile.column_mut(0)[..roots.len()].copy_from_slice(roots);
-            for (index, &column) in self.columns.iter().enumerate() {
-                let rows =
-                    tile.column_mut(index + 1).iter_mut().zip(&column.values[start..]).zip(roots);
-                vectorised(
-                    #[inline(always)]
-                    move || {
-                        rows.for_each(move |((out, &value), root)| {
-                            *out = column.scaled(value) * root
-                        })
-                    },
-                );
-            }
-            let columns = tile.columns(0..roots.len());
+        self.for_each_tile(roots, tile, |tile, rows| {
+            let columns = tile.columns(0..rows.len());
             add_gram(&columns, &columns, gram, columns.len());
+        });
+    }
+
+    /// Shows `work` the rows whose root is not 0, each times its root, a tile at a time.
+    pub fn for_each_tile(
+        &self,
+        roots: &[f64],
+        tile: &mut Option<Tile>,
+        mut work: impl FnMut(&Tile, &[usize]),
+    ) {
+        let tile = tile.get_or_insert_with(|| Tile::new(self.columns.len() + 1, SLICE));
+        for rows in positions_where(self.rows, |row| roots[row] != 0.0).chunks(SLICE) {
+            let roots = pick(roots, rows);
+            tile.column_mut(0)[..rows.len()].copy_from_slice(&roots);
+            for (index, column) in self.columns.iter().enumerate() {
+                column.write_scaled(rows, &roots, tile.column_mut(index + 1));
+            }
+            work(tile, rows);
         }
     }
 }
@@ -120,6 +125,20 @@ pub(crate) fn by_rows<const N: usize, const M: usize>(
     results
 }
 
+/// The sums of the columns that [`by_rows`] would make.
+#[inline(always)]
+pub(crate) fn sums_by_rows<const N: usize, const M: usize>(
+    columns: [&[f64]; N],
+    each: impl Fn([f64; N]) -> [f64; M] + Copy,
+) -> [f64; M] {
+    let (rows, mut sums) = (columns.first().map_or(0, |column| column.len()), [0.0; M]);
+    for start in (0..rows).step_by(BLOCK) {
+        let terms = by_rows(columns.map(|column| &column[start..rows.min(start + BLOCK)]), each);
+        sums.iter_mut().zip(terms).for_each(|(total, terms)| *total += sum(&terms));
+    }
+    sums
+}
+
 #[cfg(test)]
 mod tests {
     use causalkin_core::numerics::Scale;
@@ -132,13 +151,14 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(64) })]
         #[test]
         fn the_kernels_match_plain_sums(
-            values in prop::collection::vec(-9.0..9.0, 700), rows in 1..600_usize, width in 1..11_usize
+            values in prop::collection::vec(-9.0..9.0, 700), rows in 1..600_usize, width in 1..11_usize, least in -18.0..9.0
         ) {
             let shifted = |by: usize| &values[by..by + rows];
             let columns: Vec<_> = (1..width).map(|by| (shifted(by), Scale::of(shifted(by)))).collect();
             let read: Vec<_> = columns.iter().map(|&(values, scale)| Column::new(values, scale)).collect();
             let x = |row: usize, at: usize| if at == 0 { 1.0 } else { columns[at - 1].1.apply(columns[at - 1].0[row]) };
-            let (block, w, slopes) = (Block { columns: &read, rows }, shifted(50), &values[..width]);
+            let w: &Vec<_> = &shifted(50).iter().map(|&w| if w > least { w } else { 0.0 }).collect();
+            let (block, slopes) = (Block { columns: &read, rows }, &values[..width]);
             let (mut products, mut gram) = (vec![0.0; width], vec![0.0; width * width]);
             block.add_products(w, &mut products);
             block.add_gram(w, &mut None, &mut gram);

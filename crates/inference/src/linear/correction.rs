@@ -39,18 +39,4 @@ impl Design<'_> {
         let [corrected] = columns;
         Ok(corrected)
     }
-
-    /// The diagonal of the hat matrix of the least-squares `fit`.
-    pub fn hat_values(&self, fit: &Fit, run: &Run) -> Result<Vec<f64>> {
-        let basis = fit.curvature.orthonormal_basis();
-        let [hats] = self.map(self.width().pow(2), run, |block, _| {
-            let mut hats = vec![0.0; block.rows];
-            for direction in &basis {
-                let coordinates = block.weighted_sums(direction);
-                hats.iter_mut().zip(coordinates).for_each(|(hat, along)| *hat += along * along);
-            }
-            [hats]
-        })?;
-        Ok(hats)
-    }
 }

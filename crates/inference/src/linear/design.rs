@@ -6,13 +6,18 @@ use std::sync::{Mutex, PoisonError};
 use causalkin_core::numerics::{Scale, Tile};
 use causalkin_core::{Result, Run};
 
-use super::block::{BLOCK, Block, by_rows, gather};
+use super::block::{BLOCK, Block, gather};
 use super::kernels::Column;
 use crate::{Covariate, LinkFunction};
 
 /// Threads share out pieces of at least this many rows, and no more pieces than [`MOST_PIECES`].
 const PIECE: usize = 8 * BLOCK;
 const MOST_PIECES: usize = 32;
+/// From this many rows for each column on, a fit starts from that of a sample.
+const ROWS_TO_SAMPLE: usize = 400;
+/// The sample takes one row in this many, in at least [`SAMPLE_RUNS`] runs spread over the table.
+const SAMPLED: usize = 8;
+const SAMPLE_RUNS: usize = 25;
 
 /// A column of ones, then centred and scaled covariates.
 #[derive(Clone)]
@@ -25,7 +30,8 @@ pub(crate) struct Design<'a> {
 
 impl<'a> Design<'a> {
     pub fn new(length: usize, columns: impl IntoIterator<Item = (&'a [f64], Scale)>) -> Self {
-        Self { columns: Vec::new(), length, subset: None }.with_last(columns)
+        let columns = columns.into_iter().map(|(values, scale)| Column::new(values, scale));
+        Self { columns: columns.collect(), length, subset: None }
     }
 
     pub fn of(length: usize, columns: &'a [Covariate]) -> Self {
@@ -43,11 +49,6 @@ impl<'a> Design<'a> {
         self
     }
 
-    pub fn with_last(mut self, columns: impl IntoIterator<Item = (&'a [f64], Scale)>) -> Self {
-        self.columns.extend(columns.into_iter().map(|(values, scale)| Column::new(values, scale)));
-        self
-    }
-
     pub fn width(&self) -> usize {
         self.columns.len() + 1
     }
@@ -61,21 +62,18 @@ impl<'a> Design<'a> {
         self.subset.map_or(position, |rows| rows[position])
     }
 
-    /// `Σ g x` for each of the `K` weights `g` that `weights` makes of a row's `inputs`.
-    /// It is called as by [`by_rows`].
-    pub fn sums<const N: usize, const K: usize>(
-        &self,
-        inputs: [&[f64]; N],
-        weights: impl Fn([f64; N]) -> [f64; K] + Copy + Sync,
-        run: &Run,
-    ) -> Result<[Vec<f64>; K]> {
-        let width = self.width();
-        let sums = self.total(inputs, K * width, run, |block, inputs, _, sums| {
-            for (weights, sums) in by_rows(inputs, weights).iter().zip(sums.chunks_mut(width)) {
-                block.add_products(weights, sums);
-            }
-        })?;
-        Ok(std::array::from_fn(|k| sums[k * width..][..width].to_vec()))
+    /// Some of the rows in use, in runs that are spread over them all.
+    pub(super) fn sample(&self) -> Vec<usize> {
+        let (run, mut rows) = ((self.length / SAMPLED / SAMPLE_RUNS).clamp(1, 509), Vec::new());
+        for start in (0..self.length - run).step_by(SAMPLED * run) {
+            rows.extend((start..start + run).map(|position| self.row(position)));
+        }
+        rows
+    }
+
+    /// Whether the rows are so many that a sample of them is worth a fit of its own.
+    pub(super) fn is_worth_sampling(&self) -> bool {
+        self.length >= ROWS_TO_SAMPLE * self.width()
     }
 
     /// What `finish` makes of each row and its weighted sums by `K` lists of coefficients.

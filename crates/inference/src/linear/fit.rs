@@ -2,13 +2,14 @@
 
 use causalkin_core::{Result, Run};
 
-use super::block::by_rows;
 use super::curvature::Curvature;
 use super::design::Design;
+use super::equations::Equations;
 use super::loss::{LogLoss, Loss, SquaredLoss};
-use super::newton::Problem;
+use super::newton::{Point, Problem};
 use crate::LinkFunction;
 use crate::error::check_shares;
+use crate::slices::positions_where;
 
 /// A normal prior with a deviation of about 5 on the log-odds across half a covariate's range.
 const SLIGHT_RIDGE: f64 = 0.04;
@@ -38,55 +39,71 @@ impl Design<'_> {
         }
     }
 
+    /// Logistic regression on most of the `rows` rows of the `whole` fit, which speeds it up.
+    pub fn refit(&self, whole: &Fit, rows: usize, response: &[f64], run: &Run) -> Result<Fit> {
+        let problem = Problem { design: self, loss: LogLoss, response, ridge: 0.0, run };
+        let fit = problem.solution_near(whole, rows)?;
+        // A column that these rows do not determine would keep what the other rows taught it.
+        if fit.escape.is_none() && fit.curvature.kept().eq(whole.curvature.kept()) {
+            return Ok(fit);
+        }
+        self.fit(LinkFunction::Logit, response, run)
+    }
+
+    /// [`Self::fit`] among the rows whose `t` is 0, and among those where it is 1.
+    pub fn fit_arms(
+        &self,
+        link: LinkFunction,
+        t: &[f64],
+        y: &[f64],
+        run: &Run,
+    ) -> Result<[Fit; 2]> {
+        if link == LinkFunction::Identity {
+            let [controls, treated] = self.equations_by_arm(t, y, run)?;
+            return Ok([controls.solve(run)?, treated.solve(run)?]);
+        }
+        let fit = |arm| self.on(&positions_where(t.len(), |row| t[row] == arm)).fit(link, y, run);
+        Ok([fit(0.0)?, fit(1.0)?])
+    }
+
     /// The coefficients that minimise the summed `loss`.
     pub fn minimise(&self, loss: impl Loss, response: &[f64], run: &Run) -> Result<Fit> {
         Problem { design: self, loss, response, ridge: 0.0, run }.solution()
     }
 
-    /// Least squares in which each row has a weight, and each column's weighted sum.
-    pub fn weighted_fit(
+    /// The negated gradient of the summed `loss` at the coefficients of `fit`.
+    pub fn pull(
         &self,
+        loss: impl Loss,
+        fit: &Fit,
         response: &[f64],
-        weights: &[f64],
         run: &Run,
-    ) -> Result<(Fit, Vec<f64>)> {
-        let (width, origin) = (self.width(), response[self.row(0)]);
-        let size = width * (width + 1);
-        let mut pull =
-            self.total([response, weights], size, run, |block, inputs, tile, sums| {
-                let [pulls, roots] = by_rows(
-                    inputs,
-                    #[inline(always)]
-                    move |[y, weight]| [weight * (y - origin), weight.sqrt()],
-                );
-                block.add_products(&pulls, &mut sums[..width]);
-                block.add_gram(&roots, tile, &mut sums[width..]);
-            })?;
-        let gram = pull.split_off(width);
-        let sums = gram.iter().step_by(width).copied().collect();
-        Ok((self.solved(&gram, &pull, origin, run)?, sums))
+    ) -> Result<Vec<f64>> {
+        let problem = Problem { design: self, loss, response, ridge: 0.0, run };
+        Ok(problem.at(fit.coefficients.clone(), false)?.pull)
     }
 
     /// For each covariate, whether those to its left leave some of it unexplained.
     pub fn independent_columns(&self, run: &Run) -> Result<Vec<bool>> {
-        let fit = self.least_squares(&vec![0.0; self.length()], run)?;
-        let mut independent = vec![false; self.width()];
-        fit.curvature.kept().for_each(|column| independent[column] = true);
-        Ok(independent.split_off(1))
+        let zeros = vec![0.0; self.length()];
+        let verdicts = |design: &Design| -> Result<Vec<bool>> {
+            let (fit, mut independent) =
+                (design.least_squares(&zeros, run)?, vec![false; self.width()]);
+            fit.curvature.kept().for_each(|column| independent[column] = true);
+            Ok(independent.split_off(1))
+        };
+        // What is independent in some of the rows is so in all.
+        let early = self.is_worth_sampling().then(|| verdicts(&self.on(&self.sample())));
+        match early.transpose()? {
+            Some(independent) if !independent.contains(&false) => Ok(independent),
+            _ => verdicts(self),
+        }
     }
 
     fn least_squares(&self, response: &[f64], run: &Run) -> Result<Fit> {
         let loss = SquaredLoss { origin: response[self.row(0)] };
         let problem = Problem { design: self, loss, response, ridge: 0.0, run };
-        let point = problem.at(vec![0.0; self.width()], true)?;
-        self.solved(&point.gram, &point.pull, loss.origin, run)
-    }
-
-    /// Solves the normal equations of a response that was measured from `origin`.
-    fn solved(&self, gram: &[f64], pull: &[f64], origin: f64, run: &Run) -> Result<Fit> {
-        let curvature = Curvature::new(gram, 0..self.width(), run)?;
-        let mut coefficients = curvature.solve(pull);
-        coefficients[0] += origin;
-        Ok(Fit { coefficients, curvature, escape: None })
+        let Point { gram, pull, .. } = problem.at(vec![0.0; self.width()], true)?;
+        Equations { gram, pull, origin: loss.origin }.solve(run)
     }
 }

@@ -1,6 +1,6 @@
 //! Vector loops over a few columns side by side, which hides the wait for memory.
 
-use causalkin_core::numerics::Scale;
+use causalkin_core::numerics::{Scale, vectorised};
 use pulp::{Simd, WithSimd};
 
 /// How far one unit of a column moves its scaled value: a power of two, or 0 for a constant.
@@ -30,6 +30,35 @@ impl<'a> Column<'a> {
     #[inline(always)]
     pub fn scaled(self, value: f64) -> f64 {
         value * self.factor + self.shift
+    }
+
+    /// Writes the scaled values in some rising `rows`, each times its entry of `factors`, to `out`.
+    pub fn write_scaled(self, rows: &[usize], factors: &[f64], out: &mut [f64]) {
+        vectorised(
+            #[inline(always)]
+            move || match *rows {
+                [first, .., last] if last - first + 1 == rows.len() => {
+                    let all = out.iter_mut().zip(factors).zip(&self.values[first..]);
+                    all.for_each(move |((out, by), &value)| *out = self.scaled(value) * by);
+                }
+                _ => self.write_scattered(rows, factors, &mut out[..rows.len()]),
+            },
+        );
+    }
+
+    /// Four values are fetched one by one, and then scaled as a vector.
+    #[inline(always)]
+    fn write_scattered(self, rows: &[usize], factors: &[f64], out: &mut [f64]) {
+        let ((rows, last_rows), (factors, last_factors)) =
+            (rows.as_chunks::<4>(), factors.as_chunks::<4>());
+        let (out, last_out) = out.as_chunks_mut::<4>();
+        for ((out, &by), &[a, b, c, d]) in out.iter_mut().zip(factors).zip(rows) {
+            let values = [self.values[a], self.values[b], self.values[c], self.values[d]];
+            *out = std::array::from_fn(|at| self.scaled(values[at]) * by[at]);
+        }
+        for ((out, by), &row) in last_out.iter_mut().zip(last_factors).zip(last_rows) {
+            *out = self.scaled(self.values[row]) * by;
+        }
     }
 }
 

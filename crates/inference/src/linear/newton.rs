@@ -11,11 +11,6 @@ use super::loss::Loss;
 
 const MOST_STEPS: usize = 100;
 const MOST_HALVINGS: usize = 60;
-/// From this many rows for each column on, a fit starts from that of a sample.
-const ROWS_TO_SAMPLE: usize = 400;
-/// The sample takes one row in this many, in at least [`SAMPLE_RUNS`] runs spread over the table.
-const SAMPLED: usize = 8;
-const SAMPLE_RUNS: usize = 25;
 /// The steps that borrow the sample's curvature. Each gains more than a digit at a third of the cost.
 const BORROWED_STEPS: usize = 2;
 /// From this many rows on, the last step may be [`Precision::Statistical`].
@@ -53,15 +48,19 @@ pub(super) struct Problem<'a, L> {
 
 impl<L: Loss> Problem<'_, L> {
     pub fn solution(&self) -> Result<Fit> {
-        self.solve(if self.design.length() < LONG {
-            Precision::Full
-        } else {
-            Precision::Statistical
-        })
+        self.solve(self.start()?, self.precision())
     }
 
-    fn solve(&self, precision: Precision) -> Result<Fit> {
-        let mut point = self.start()?;
+    /// The solution, in fewer steps from the `whole` fit of `rows` rows, of which these are most.
+    pub fn solution_near(&self, whole: &Fit, rows: usize) -> Result<Fit> {
+        self.solve(self.approach(whole, rows, 1)?, self.precision())
+    }
+
+    fn precision(&self) -> Precision {
+        if self.design.length() < LONG { Precision::Full } else { Precision::Statistical }
+    }
+
+    fn solve(&self, mut point: Point, precision: Precision) -> Result<Fit> {
         let first = Curvature::new(&point.gram, 0..self.design.width(), self.run)?;
         let mut curvature = first.clone();
         let mut step = curvature.solve(&point.pull);
@@ -81,36 +80,35 @@ impl<L: Loss> Problem<'_, L> {
         Ok(Fit { coefficients: point.coefficients, curvature, escape: Some(step) })
     }
 
-    /// The best of 0, a sample's minimum, and some cheap steps from there.
+    /// A point near a sample's minimum, or else 0.
     fn start(&self) -> Result<Point> {
-        let (mut best, length) = (vec![0.0; self.design.width()], self.design.length());
-        if length < ROWS_TO_SAMPLE * self.design.width() {
-            return self.at(best, true);
+        if self.design.is_worth_sampling() {
+            let rows = self.design.sample();
+            let sample = Problem { design: &self.design.on(&rows), ..*self };
+            let fit = sample.solve(sample.start()?, Precision::Rough)?;
+            if fit.escape.is_none() {
+                return self.approach(&fit, rows.len(), BORROWED_STEPS);
+            }
         }
-        let rows = self.sample();
-        let sample = Problem { design: &self.design.on(&rows), ..*self }.solve(Precision::Rough)?;
-        let (mut next, mut lowest) = (sample.coefficients, self.cost_at_zero());
-        for steps in (0..=BORROWED_STEPS).filter(|_| sample.escape.is_none()) {
-            let point = self.at(next, steps == BORROWED_STEPS)?;
+        self.at(vec![0.0; self.design.width()], true)
+    }
+
+    /// The best of 0, the `other` fit of `rows` rows, and `steps` cheap steps with its curvature.
+    fn approach(&self, other: &Fit, rows: usize, steps: usize) -> Result<Point> {
+        let (mut best, mut lowest) = (vec![0.0; self.design.width()], self.cost_at_zero());
+        let (mut next, share) =
+            (other.coefficients.clone(), rows as f64 / self.design.length() as f64);
+        for taken in 0..=steps {
+            let point = self.at(next, taken == steps)?;
             if !self.is_no_worse(point.cost, lowest) {
                 break;
-            } else if steps == BORROWED_STEPS {
+            } else if taken == steps {
                 return Ok(point);
             }
-            let step = sample.curvature.solve(&point.pull);
-            next = moved(&point.coefficients, &step, rows.len() as f64 / length as f64);
+            next = moved(&point.coefficients, &other.curvature.solve(&point.pull), share);
             (best, lowest) = (point.coefficients, point.cost);
         }
         self.at(best, true)
-    }
-
-    fn sample(&self) -> Vec<usize> {
-        let length = self.design.length();
-        let (run, mut rows) = ((length / SAMPLED / SAMPLE_RUNS).clamp(1, 509), Vec::new());
-        for start in (0..length - run).step_by(SAMPLED * run) {
-            rows.extend((start..start + run).map(|position| self.design.row(position)));
-        }
-        rows
     }
 
     fn is_no_worse(&self, cost: f64, than: f64) -> bool {

@@ -6,7 +6,7 @@ use super::matches::{likeness_setters, target_arms, with_unmatched};
 use super::space::{Likeness, Space};
 use super::tally::{Gains, Side, Tally};
 use super::{Distance, Matches};
-use crate::estimator::units_for;
+use crate::estimator::answer;
 use crate::slices::mean;
 use crate::{EffectError, EffectEstimator, Estimate, Study, Units};
 
@@ -84,9 +84,10 @@ impl Matching {
     /// As [`EffectEstimator::fit`].
     pub fn matches(&self, study: &Study) -> Result<Matches> {
         let run = self.control.start()?;
-        let units = units_for(self, study, &run)?;
-        let (estimate, tally) = self.solve(&units, &run)?;
-        Matches::new(&units, estimate, (&tally.sites, &tally.sides), &run)
+        answer(self, study, &run, |units| {
+            let (estimate, tally) = self.solve(units, &run)?;
+            Matches::new(units, estimate, (&tally.sites, &tally.sides), &run)
+        })
     }
 
     fn solve(&self, units: &Units, run: &Run) -> Result<(Estimate, Tally)> {
@@ -100,36 +101,36 @@ impl Matching {
         let mut tally = search(units, &space, wanted, run)?;
 
         let mut estimate = with_unmatched(units, &tally.kept)?;
-        let is_corrected = self.correct(units, &mut tally, &mut estimate, run)?;
+        let is_corrected = self.is_to_correct(units, &tally, &mut estimate)?;
+        // Where the residuals tell the noise, the coordinates can make room for them.
+        let by_residuals = is_corrected && self.variance_neighbours.is_none() && !self.for_sample;
+        let space = (!by_residuals).then_some(space);
+        for side in tally.sides.iter_mut().filter(|_| is_corrected) {
+            let counts = [&tally.kept[..], &tally.uses];
+            side.correction = Some(Correction::fit(units, 1 - side.arm, counts, run)?);
+        }
         let gains = tally.gains(units.outcome());
         let matched = gains.values.len() as f64;
-        let variance = self.variance(units, &space, &tally, &gains, run)?;
-        drop(space);
+        let variance = self.variance(units, space, &tally, &gains, run)?;
         estimate.value = mean(&gains.values);
         estimate.standard_error = Some(variance.max(0.0).sqrt() / matched);
         let mut weights = std::mem::take(&mut tally.uses);
         weights.iter_mut().zip(&tally.kept).for_each(|(weight, kept)| *weight += kept);
         (estimate.influence, estimate.weights) = if is_corrected {
-            (Some(tally.influence(units.treatment(), estimate.value, matched)), Some(weights))
+            (tally.take_influence(units.treatment(), estimate.value, matched), Some(weights))
         } else {
             Estimate::from_weights(units, weights).map(|plain| (plain.influence, plain.weights))?
         };
         Ok((estimate, tally))
     }
 
-    /// Gives each side its correction if there is to be one, and says whether there is.
-    fn correct(
-        &self,
-        units: &Units,
-        tally: &mut Tally,
-        estimate: &mut Estimate,
-        run: &Run,
-    ) -> Result<bool> {
+    /// Whether the bias is to be corrected. `estimate` gets a notice if it should be and cannot.
+    fn is_to_correct(&self, units: &Units, tally: &Tally, estimate: &mut Estimate) -> Result<bool> {
         if !self.bias_correction.unwrap_or(self.likeness.distance != Distance::Exact) {
             return Ok(false);
         }
-        let partners: Vec<_> = tally.sides.iter().map(|s| partners(units, tally, s.arm)).collect();
-        let fewest = partners.iter().map(Vec::len).min().unwrap_or_default();
+        let partners = tally.sides.iter().map(|side| tally.partners(units.treatment(), side.arm));
+        let fewest = partners.min().unwrap_or_default();
         let terms = units.columns().len() + 1;
         if self.bias_correction.is_none() && fewest < PARTNERS_PER_TERM * terms {
             let text = format!(
@@ -141,18 +142,14 @@ impl Matching {
         } else if fewest <= terms {
             return Err(EffectError::NoResiduals { covariates: terms, units: fewest }.into());
         }
-        for (side, partners) in tally.sides.iter_mut().zip(partners) {
-            let counts = [&tally.kept[..], &tally.uses];
-            side.correction = Some(Correction::fit(units, 1 - side.arm, partners, counts, run)?);
-        }
         Ok(true)
     }
 
-    /// The variance of the sum of the `gains`.
+    /// The variance of the sum of the `gains`. Without a `space`, the residuals tell the noise.
     fn variance(
         &self,
         units: &Units,
-        space: &Space,
+        space: Option<Space>,
         tally: &Tally,
         gains: &Gains,
         run: &Run,
@@ -160,11 +157,12 @@ impl Matching {
         let (level, for_sample) = (mean(&gains.values), self.for_sample);
         let spread: f64 = gains.values.iter().map(|gain| (gain - level).powi(2)).sum();
         let pooled = 0.5 * (spread + gains.among_partners) / gains.values.len() as f64;
-        let has_residuals = tally.sides[0].correction.is_some() && !for_sample;
-        let noise = match self.variance_neighbours {
-            None if has_residuals => tally.noise_of_residuals(),
-            Some(0) => (0..units.count()).map(|at| pooled * tally.exposure(at, for_sample)).sum(),
-            asked => {
+        let noise = match (&space, self.variance_neighbours) {
+            (None, _) => tally.noise_of_residuals(units.treatment()),
+            (_, Some(0)) => {
+                (0..units.count()).map(|at| pooled * tally.exposure(at, for_sample)).sum()
+            }
+            (Some(space), asked) => {
                 let sources = (asked.unwrap_or(USUAL_VARIANCE_NEIGHBOURS), pooled);
                 tally.noise_among_neighbours((space, units.outcome()), sources, for_sample, run)?
             }
@@ -184,18 +182,6 @@ fn search(units: &Units, space: &Space, wanted: usize, run: &Run) -> Result<Tall
     };
     let sides = target_arms(units).map(side).collect::<Result<_>>()?;
     Ok(Tally::new(sites, sides, units))
-}
-
-/// The units that the targets in `arm` use.
-fn partners(units: &Units, tally: &Tally, arm: usize) -> Vec<usize> {
-    // Writing every unit and keeping only some spares a branch that cannot be predicted.
-    let (mut partners, mut count) = (vec![0; tally.sites[1 - arm].items.len() + 1], 0);
-    for (unit, (&t, &uses)) in units.treatment().iter().zip(&tally.uses).enumerate() {
-        partners[count] = unit;
-        count += usize::from((t != arm as f64) & (uses > 0.0));
-    }
-    partners.truncate(count);
-    partners
 }
 
 impl EffectEstimator for Matching {

@@ -7,7 +7,7 @@ use super::sites::{Lists, Sites};
 use super::space::{Likeness, STEPS, Space};
 use super::tally::Side;
 use super::{Distance, Matches, line, transport};
-use crate::estimator::units_for;
+use crate::estimator::answer;
 use crate::slices::{deviation, group_count};
 use crate::{EffectEstimator, Estimand, Estimate, Study, Units};
 
@@ -77,8 +77,11 @@ impl PairMatching {
     /// As [`EffectEstimator::fit`].
     pub fn matches(&self, study: &Study) -> Result<Matches> {
         let run = self.control.start()?;
-        let units = units_for(self, study, &run)?;
-        let (pairs, arm) = (self.pairs(&units, &run)?, target_arm(&units));
+        answer(self, study, &run, |units| self.matches_among(units, &run))
+    }
+
+    fn matches_among(&self, units: &Units, run: &Run) -> Result<Matches> {
+        let (pairs, arm) = (self.pairs(units, run)?, target_arm(units));
         let mut links = Lists::with_capacity(pairs.len());
         let mut sites = [links.clone(), links.clone()];
         for (place, &[target, partner]) in pairs.iter().enumerate() {
@@ -87,7 +90,7 @@ impl PairMatching {
             links.push([place]);
         }
         let sides = [Side { arm, links, correction: None }];
-        Matches::new(&units, estimate(&units, &pairs, &run)?, (&sites, &sides), &run)
+        Matches::new(units, estimate(units, &pairs, run)?, (&sites, &sides), run)
     }
 
     /// Each target that found a partner, with that partner.

@@ -30,7 +30,17 @@ impl<'a> Summaries<'a> {
     }
 
     /// Of all units at the `chosen` sites.
+    #[inline]
     pub fn over(&self, chosen: &[usize]) -> Summary {
+        if let [site] = *chosen
+            && let [unit] = *self.sites.get(site)
+        {
+            return Summary::of(&[unit], self.values);
+        }
+        self.over_ties(chosen)
+    }
+
+    fn over_ties(&self, chosen: &[usize]) -> Summary {
         Summary::joined(chosen.iter().map(|site| match self.sites.get(*site) {
             units if units.len() > FEW => self.crowded[site],
             units => Summary::of(units, self.values),

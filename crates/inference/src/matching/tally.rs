@@ -1,5 +1,6 @@
 //! What nearest-neighbour matches add up to: the estimate, and Abadie and Imbens's variances.
 
+use causalkin_core::numerics::one_if;
 use causalkin_core::{Result, Run};
 
 use super::correction::Correction;
@@ -8,6 +9,7 @@ use super::sites::{Lists, Sites};
 use super::space::{FAR, Space};
 use super::summary::{Summaries, Summary};
 use crate::Units;
+use crate::linear::sums_by_rows;
 
 /// The matches of the targets in one arm.
 pub(super) struct Side {
@@ -41,20 +43,20 @@ impl Tally {
         let mut kept: Vec<_> = units.treatment().iter().map(|&t| estimand.target(t)).collect();
         let [mut uses, mut squared_uses] = std::array::from_fn(|_| vec![0.0; kept.len()]);
         for side in &sides {
-            // Neighbouring targets use neighbouring sites, so summing by site reads memory in order.
+            // The sums of a site are kept by its first unit, and then copied to any others.
             let pool = &sites[1 - side.arm];
-            let mut sums = vec![[0.0; 2]; pool.count()];
             for (targets, links) in sites[side.arm].iter().zip(side.links.iter()) {
                 if links.is_empty() {
                     targets.iter().for_each(|&unit| kept[unit] = 0.0);
                 }
                 let share = 1.0 / links.iter().map(|&s| pool.get(s).len()).sum::<usize>() as f64;
-                for &site in links {
-                    sums[site][0] += share * targets.len() as f64;
-                    sums[site][1] += share * share * targets.len() as f64;
+                for first in links.iter().map(|&site| pool.get(site)[0]) {
+                    uses[first] += share * targets.len() as f64;
+                    squared_uses[first] += share * share * targets.len() as f64;
                 }
             }
-            for (site, sums) in pool.iter().zip(sums) {
+            for site in pool.iter().filter(|site| site.len() > 1) {
+                let sums = [uses[site[0]], squared_uses[site[0]]];
                 site.iter().for_each(|&unit| [uses[unit], squared_uses[unit]] = sums);
             }
         }
@@ -114,36 +116,48 @@ impl Tally {
     }
 
     /// The units' exposures times their squared residuals, and what fitting the corrections adds.
-    pub fn noise_of_residuals(&self) -> f64 {
+    pub fn noise_of_residuals(&self, t: &[f64]) -> f64 {
         let (mut noise, mut fitting) = (0.0, 0.0);
-        for (_, correction) in self.corrections() {
-            for (&unit, exposed) in correction.partners.iter().zip(&correction.exposed_uses) {
-                let (square, kept) = (correction.residuals[unit].powi(2), self.kept[unit]);
-                noise += self.exposure(unit, false) * square;
-                fitting += ((kept + exposed).powi(2) - (kept + self.uses[unit]).powi(2)) * square;
-            }
+        for side in &self.sides {
+            let Some(Correction { residuals, exposed_uses }) = &side.correction else { continue };
+            let targets = side.arm as f64;
+            let [own_noise, own_fitting] = sums_by_rows(
+                [t, residuals, exposed_uses, &self.kept, &self.uses, &self.squared_uses],
+                #[inline(always)]
+                move |[t, residual, exposed, kept, uses, squared_uses]| {
+                    let (square, whole) =
+                        (one_if(t != targets) * residual.powi(2), (kept + uses).powi(2));
+                    [
+                        (whole - kept - squared_uses) * square,
+                        ((kept + exposed).powi(2) - whole) * square,
+                    ]
+                },
+            );
+            (noise, fitting) = (noise + own_noise, fitting + own_fitting);
         }
         noise + f64::max(fitting, 0.0)
     }
 
     /// Each unit's share of the error of the corrected estimate `value`, from `matched` targets.
-    pub fn influence(&self, t: &[f64], value: f64, matched: f64) -> Vec<f64> {
-        let (mut influence, share) = (vec![0.0; t.len()], 1.0 / matched);
-        for (side, Correction { residuals, partners, exposed_uses }) in self.corrections() {
-            let rows = t.iter().zip(&self.kept).zip(residuals);
-            for (sum, ((&t, kept), residual)) in influence.iter_mut().zip(rows) {
-                let is_target = f64::from(t == side.arm as f64) * kept;
-                *sum += share * is_target * (side.sign() * residual - value);
+    /// It takes the place of the corrections, and is `None` without them.
+    pub fn take_influence(&mut self, t: &[f64], value: f64, matched: f64) -> Option<Vec<f64>> {
+        let parts = self.sides.iter_mut().filter_map(|side| {
+            let Correction { residuals, exposed_uses: mut part } = side.correction.take()?;
+            let (targets, sign, share) = (side.arm as f64, side.sign(), 1.0 / matched);
+            for (exposed, ((&t, kept), residual)) in
+                part.iter_mut().zip(t.iter().zip(&self.kept).zip(residuals))
+            {
+                let as_target = one_if(t == targets) * kept * (sign * residual - value);
+                *exposed = share * (as_target - *exposed * sign * residual);
             }
-            for (&unit, exposed) in partners.iter().zip(exposed_uses) {
-                influence[unit] -= share * exposed * side.sign() * residuals[unit];
-            }
-        }
-        influence
+            Some(part)
+        });
+        parts.reduce(|first, second| first.into_iter().zip(second).map(|(a, b)| a + b).collect())
     }
 
-    fn corrections(&self) -> impl Iterator<Item = (&Side, &Correction)> {
-        self.sides.iter().filter_map(|side| Some((side, side.correction.as_ref()?)))
+    /// The number of units that the targets in `arm` use.
+    pub fn partners(&self, t: &[f64], arm: usize) -> usize {
+        t.iter().zip(&self.uses).filter(|&(&t, &uses)| (t != arm as f64) & (uses > 0.0)).count()
     }
 }
 

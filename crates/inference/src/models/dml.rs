@@ -2,7 +2,7 @@ use causalkin_core::numerics::dot;
 use causalkin_core::{Control, Result, Run, control_setters};
 
 use super::augmented::Augmented;
-use super::folds::Folds;
+use super::folds::{Folds, Lesson};
 use super::nuisance::{Nuisance, nuisance_setters};
 use crate::{EffectError, EffectEstimator, Estimate, Units};
 
@@ -42,7 +42,7 @@ impl DoubleMl {
     fn residual_on_residual(&self, units: &Units, folds: &Folds, run: &Run) -> Result<Estimate> {
         let learner = self.nuisance.outcome_learner(units)?;
         let t = self.nuisance.cross_fitted_treatment(units, folds, run)?;
-        let y = folds.predict(learner, units, units.outcome(), None, run)?;
+        let y = folds.predict(Lesson::new(learner, units.outcome()), units, run)?;
         let (t, y) = (residuals(units.treatment(), t), residuals(units.outcome(), y));
         let information = dot(&t, &t);
         // One unit's worth: with less, the treatment is as good as fixed by the covariates.

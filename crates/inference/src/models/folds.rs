@@ -5,7 +5,8 @@ use rand::seq::SliceRandom;
 
 use crate::error::invalid_column;
 use crate::learner::predictions;
-use crate::slices::{group_count, numbered, pick};
+use crate::linear::Fit;
+use crate::slices::{group_count, numbered, pick, positions_where};
 use crate::uncertainty::Dependence;
 use crate::{EffectError, Learner, Units};
 
@@ -22,6 +23,17 @@ pub(super) enum Split {
 
 /// Each unit's fold, numbered from 0.
 pub(super) struct Folds(Vec<usize>);
+
+/// What is learnt from the other folds.
+#[derive(Clone, Copy)]
+pub(super) struct Lesson<'a> {
+    pub learner: &'a dyn Learner,
+    pub response: &'a [f64],
+    /// The arm to learn from, unless both are.
+    pub arm: Option<f64>,
+    /// For a logistic learner, its fit on all units, if that is at hand.
+    pub whole: Option<&'a Fit>,
+}
 
 impl Units {
     /// Each unit's fold, from 0 to below `count`. Rows that depend on each other stay together.
@@ -74,22 +86,16 @@ impl Folds {
         Self(pick(&folds, groups))
     }
 
-    /// Predicts `response` for each unit, from the units of the other folds that are in `arm`.
-    pub fn predict(
-        &self,
-        learner: &dyn Learner,
-        units: &Units,
-        response: &[f64],
-        arm: Option<f64>,
-        run: &Run,
-    ) -> Result<Vec<f64>> {
+    /// Predicts the response of each unit, from the units of the other folds.
+    pub fn predict(&self, lesson: Lesson, units: &Units, run: &Run) -> Result<Vec<f64>> {
+        let (folds, t) = (&self.0, units.treatment());
         let mut all = vec![0.0; units.count()];
         // A cost of 0 leaves the threads to the learner.
         let parts = run.map(Some(Stage::Learning), group_count(&self.0), 0, |fold| {
-            let (test, mut train): (Vec<_>, Vec<_>) =
-                (0..units.count()).partition(|&unit| self.0[unit] == fold);
-            train.retain(|&unit| arm.is_none_or(|arm| units.treatment()[unit] == arm));
-            Ok((learn(learner, units, response, &train, &test, run)?, test))
+            let teaches = |unit: usize| lesson.arm.is_none_or(|arm| t[unit] == arm);
+            let train = positions_where(t.len(), |unit| (folds[unit] != fold) & teaches(unit));
+            let test = positions_where(t.len(), |unit| folds[unit] == fold);
+            Ok((lesson.learn(units, &train, &test, run)?, test))
         })?;
         for (values, test) in parts {
             test.into_iter().zip(values).for_each(|(unit, value)| all[unit] = value);
@@ -98,27 +104,31 @@ impl Folds {
     }
 }
 
-fn learn(
-    learner: &dyn Learner,
-    units: &Units,
-    response: &[f64],
-    train: &[usize],
-    test: &[usize],
-    run: &Run,
-) -> Result<Vec<f64>> {
-    if test.is_empty() {
-        return Ok(Vec::new());
+impl<'a> Lesson<'a> {
+    pub fn new(learner: &'a dyn Learner, response: &'a [f64]) -> Self {
+        Self { learner, response, arm: None, whole: None }
     }
-    if train.is_empty() {
-        let problem = "one fold holds a whole arm, which leaves none of it to learn from".into();
-        return Err(EffectError::NoOverlap { problem }.into());
+
+    fn learn(self, units: &Units, train: &[usize], test: &[usize], run: &Run) -> Result<Vec<f64>> {
+        let Self { learner, response, whole, .. } = self;
+        if test.is_empty() {
+            return Ok(Vec::new());
+        }
+        if train.is_empty() {
+            let problem =
+                "one fold holds a whole arm, which leaves none of it to learn from".into();
+            return Err(EffectError::NoOverlap { problem }.into());
+        }
+        if let Some(link) = learner.link() {
+            let design = units.design();
+            let fit = match whole {
+                Some(whole) => design.on(train).refit(whole, units.count(), response, run)?,
+                None => design.on(train).fit(link, response, run)?,
+            };
+            return design.on(test).predict(link, [&fit.coefficients], run).map(|[means]| means);
+        }
+        let x = units.covariates();
+        let model = learner.fit(&x.select_rows(train), &pick(response, train), run)?;
+        predictions(&*model, &x.select_rows(test), run)
     }
-    if let Some(link) = learner.link() {
-        let design = units.design();
-        let fit = design.on(train).fit(link, response, run)?;
-        return design.on(test).predict(link, [&fit.coefficients], run).map(|[means]| means);
-    }
-    let x = units.covariates();
-    let model = learner.fit(&x.select_rows(train), &pick(response, train), run)?;
-    predictions(&*model, &x.select_rows(test), run)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use causalkin_core::{Notice, NoticeKind, Result, Run};
 
-use super::folds::{Folds, Split};
+use super::folds::{Folds, Lesson, Split};
 use crate::error::check_shares;
 use crate::linear::{Fit, logit};
 use crate::units::SMALLEST_ARM;
@@ -68,9 +68,8 @@ impl Nuisance {
             return self.cross_fitted_outcomes(units, &self.folds(units, run)?, run);
         };
         check_room(units)?;
-        let (design, arms) = (units.design(), units.arms());
-        let fit = |arm: usize| design.on(&arms[arm]).fit(link, units.outcome(), run);
-        let fits = [fit(0)?, fit(1)?];
+        let design = units.design();
+        let fits = design.fit_arms(link, units.treatment(), units.outcome(), run)?;
         let coefficients = fits.each_ref().map(|fit| &fit.coefficients[..]);
         let means = design.predict(link, coefficients, run)?;
         Ok(Outcomes { means, fits: Some((link, fits)) })
@@ -86,7 +85,13 @@ impl Nuisance {
         if learner.link().is_some() {
             check_room(units)?;
         }
-        let predict = |arm| folds.predict(learner, units, units.outcome(), Some(arm), run);
+        let predict = |arm| {
+            folds.predict(
+                Lesson { arm: Some(arm), ..Lesson::new(learner, units.outcome()) },
+                units,
+                run,
+            )
+        };
         Ok(Outcomes { means: [predict(0.0)?, predict(1.0)?], fits: None })
     }
 
@@ -116,11 +121,13 @@ impl Nuisance {
         folds: &Folds,
         run: &Run,
     ) -> Result<Vec<f64>> {
-        if self.propensity_learner().link().is_some() {
+        let mut lesson = Lesson::new(self.propensity_learner(), units.treatment());
+        if let Some(link) = lesson.learner.link() {
             // With too many covariates for all units, there are too many for a fold.
-            units.propensity(run)?;
+            let whole = &units.propensity(run)?.fit;
+            lesson.whole = (link == LinkFunction::Logit).then_some(whole);
         }
-        folds.predict(self.propensity_learner(), units, units.treatment(), None, run)
+        folds.predict(lesson, units, run)
     }
 
     pub fn folds(&self, units: &Units, run: &Run) -> Result<Folds> {

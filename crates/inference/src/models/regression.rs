@@ -1,10 +1,9 @@
-use causalkin_core::numerics::Scale;
 use causalkin_core::{Control, Result, Run, control_setters};
 
 use super::nuisance::check_room;
-use crate::linear::{Design, Fit, factor_of};
+use crate::linear::{FittedRow, Interacted};
 use crate::slices::norm;
-use crate::{Covariate, EffectError, EffectEstimator, Estimate, LinkFunction, Units};
+use crate::{EffectError, EffectEstimator, Estimate, Units};
 
 /// A row that is fitted exactly has no residual, and must not divide 0 by 0.
 const LEAST_FREEDOM: f64 = 1e-8;
@@ -86,90 +85,68 @@ impl Regression {
 
     control_setters!(control);
 
-    fn interacting<'a>(&self, units: &'a Units) -> Result<Vec<&'a Covariate>> {
-        let positions = match &self.interactions {
-            Interactions::All => {
-                check_room(units)?;
-                (0..units.columns().len()).collect()
-            }
-            Interactions::Of(names) => units.positions_of(names)?,
-        };
-        Ok(positions.into_iter().map(|position| &units.columns()[position]).collect())
-    }
-
-    /// The factor that turns each residual into an estimate of its row's deviation.
-    fn inflation(&self, design: &Design, fit: &Fit, run: &Run) -> Result<Vec<f64>> {
-        let (rows, rank) = (design.length(), fit.curvature.kept().len());
-        let by_leverage = |inflate: fn(f64) -> f64| -> Result<_> {
-            let hats = design.hat_values(fit, run)?.into_iter();
-            Ok(hats.map(|hat| inflate(1.0 / (1.0 - hat).max(LEAST_FREEDOM))).collect())
-        };
-        match self.variance {
-            Variance::Hc0 => Ok(vec![1.0; rows]),
-            Variance::Classical | Variance::Hc1 => {
-                Ok(vec![(rows as f64 / (rows - rank) as f64).sqrt(); rows])
-            }
-            Variance::Population | Variance::Hc2 => by_leverage(f64::sqrt),
-            Variance::Hc3 => by_leverage(|factor| factor),
+    /// The positions of the covariates along which the effect may vary.
+    fn interacting(&self, units: &Units) -> Result<Vec<usize>> {
+        match &self.interactions {
+            Interactions::All => check_room(units).map(|()| (0..units.columns().len()).collect()),
+            Interactions::Of(names) => units.positions_of(names),
         }
     }
 }
 
-/// A covariate's scaled values, less their mean in the target.
-fn centred(units: &Units, column: &Covariate) -> impl Iterator<Item = f64> + use<> {
-    let scaled: Vec<_> = column.values().iter().map(|&value| column.scale.apply(value)).collect();
-    let mean = units.target_mean(&scaled);
-    scaled.into_iter().map(move |value| value - mean)
+impl Variance {
+    fn needs_leverages(self) -> bool {
+        matches!(self, Self::Population | Self::Hc2 | Self::Hc3)
+    }
+
+    /// The factor that turns a residual into an estimate of its row's deviation. `free_share` is
+    /// `(n − k) / n`.
+    #[inline(always)]
+    fn inflation(self, leverage: f64, free_share: f64) -> f64 {
+        let freedom = match self {
+            Self::Hc0 => 1.0,
+            Self::Classical | Self::Hc1 => free_share,
+            Self::Population | Self::Hc2 | Self::Hc3 => (1.0 - leverage).max(LEAST_FREEDOM),
+        };
+        1.0 / if self == Self::Hc3 { freedom } else { freedom.sqrt() }
+    }
 }
 
 impl EffectEstimator for Regression {
     fn estimate(&self, units: &Units, run: &Run) -> Result<Estimate> {
-        let (t, y, interacting) = (units.treatment(), units.outcome(), self.interacting(units)?);
-        let product = |&column: &&Covariate| {
-            let values: Vec<_> = centred(units, column).zip(t).map(|(c, t)| c * t).collect();
-            (Scale::of(&values), values)
-        };
-        let products: Vec<_> = interacting.iter().map(product).collect();
-        let t_scale = Scale::of(t);
-        let design = units.design().with_first(t, t_scale);
-        let design = design.with_last(products.iter().map(|(scale, values)| (&values[..], *scale)));
-        let fit = design.fit(LinkFunction::Identity, y, run)?;
-        if fit.curvature.kept().len() >= units.count() {
-            let (covariates, units) = (design.width() - 2, units.count());
-            return Err(EffectError::NoResiduals { covariates, units }.into());
+        let (columns, count) = ([units.treatment(), units.outcome()], units.count());
+        let model = Interacted::fit(units.design(), columns, &self.interacting(units)?, run)?;
+        if model.rank() >= count {
+            let covariates = model.width() - 2;
+            return Err(EffectError::NoResiduals { covariates, units: count }.into());
         }
+        let (variance, estimand) = (self.variance, units.estimand());
+        let contrast = model.mean_effect([0.0, 1.0].map(|t| estimand.target(t)));
+        let (value, unit_error) = model.evaluate(&contrast);
 
-        let mut treatment_only = vec![0.0; design.width()];
-        treatment_only[1] = factor_of(t_scale);
-        let shares = design.combine([&fit.curvature.solve(&treatment_only)], |_, [q]| q, run)?;
-        let inflation = self.inflation(&design, &fit, run)?;
-        let deviation = |unit: usize, [fitted]: [f64; 1]| (y[unit] - fitted) * inflation[unit];
-        let deviations = design.combine([&fit.coefficients], deviation, run)?;
-        let mut influence: Vec<_> = shares.iter().zip(&deviations).map(|(q, r)| q * r).collect();
-        if self.variance == Variance::Population {
-            let slopes = &fit.coefficients[design.width() - products.len()..];
-            for ((column, (scale, _)), &slope) in interacting.iter().zip(&products).zip(slopes) {
-                add_sampling(&mut influence, units, column, slope * factor_of(*scale));
-            }
-        }
-        let classical = norm(&shares) * norm(&deviations) / (units.count() as f64).sqrt();
+        let free_share = (count - model.rank()) as f64 / count as f64;
+        // Only the population's effect is uncertain through the covariates that were drawn.
+        let sampling = f64::from(variance == Variance::Population) / units.target_size();
+        let [influence, deviations] = model.map_rows(
+            &contrast,
+            variance.needs_leverages(),
+            #[inline(always)]
+            move |FittedRow { treatment, residual, effect, share, hat }| {
+                let deviation = residual * variance.inflation(hat, free_share);
+                let spread = estimand.target(treatment) * (effect - value);
+                [share * deviation + sampling * spread, deviation]
+            },
+            run,
+        )?;
+        let classical = unit_error * norm(&deviations) / (count as f64).sqrt();
         Ok(Estimate {
-            standard_error: (self.variance == Variance::Classical).then_some(classical),
+            standard_error: (variance == Variance::Classical).then_some(classical),
             influence: Some(influence),
-            ..Estimate::new(fit.coefficients[1] * factor_of(t_scale))
+            ..Estimate::new(value)
         })
     }
 
     fn control(&self) -> Control {
         self.control.clone()
-    }
-}
-
-/// Adds the error of the target's mean of `column`, along which the effect has this `slope`.
-fn add_sampling(influence: &mut [f64], units: &Units, column: &Covariate, slope: f64) {
-    let share = slope / units.target_size();
-    let pairs = centred(units, column).zip(units.treatment());
-    for (influence, (value, &t)) in influence.iter_mut().zip(pairs) {
-        *influence += units.estimand().target(t) * value * share;
     }
 }

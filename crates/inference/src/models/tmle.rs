@@ -1,11 +1,11 @@
-use causalkin_core::numerics::Scale;
+use causalkin_core::numerics::{Scale, dot};
 use causalkin_core::{Control, Notice, NoticeKind, Result, Run, control_setters};
 
 use super::augmented::Augmented;
 use super::nuisance::{Nuisance, Outcomes, Scores, nuisance_setters, separation_notice};
-use crate::linear::{expit, factor_of, logit};
+use crate::linear::{by_rows, exp, factor_of, sums_by_rows};
 use crate::root::root;
-use crate::slices::range;
+use crate::slices::{pick, positions_where, range};
 use crate::{EffectEstimator, Estimate, LinkFunction, Units};
 
 /// Outcomes and predictions stay this far inside the unit interval, where their log-odds are finite.
@@ -60,60 +60,94 @@ impl Tmle {
     nuisance_setters!();
     control_setters!(control);
 
-    /// Each unit's first log-odds of the outcome, as a control and when treated.
-    fn first_logits(&self, units: &Units, run: &Run) -> Result<([Vec<f64>; 2], Option<Notice>)> {
-        let inside = |mean: f64| logit(mean.clamp(MARGIN, 1.0 - MARGIN));
+    /// Each unit's first odds against the outcome, as a control and when treated. Moving odds needs
+    /// no logarithm.
+    fn first_odds(&self, units: &Units, run: &Run) -> Result<([Vec<f64>; 2], Option<Notice>)> {
         let Some(link) = self.nuisance.outcome_learner(units)?.link() else {
             let means = self.nuisance.outcomes(units, run)?.means;
-            return Ok((means.map(|means| means.into_iter().map(inside).collect()), None));
+            return Ok((means.map(|means| means.into_iter().map(odds_against).collect()), None));
         };
         let (t, scale) = (units.treatment(), Scale::of(units.treatment()));
         let design = units.design().with_first(t, scale);
         let fit = design.fit(link, units.outcome(), run)?;
         let shift = fit.coefficients[1] * factor_of(scale);
         let [sums] = design.predict(LinkFunction::Identity, [&fit.coefficients], run)?;
-        let logits = [0.0, 1.0].map(|arm| {
-            let sums = sums.iter().zip(t).map(|(sum, t)| sum + (arm - t) * shift);
-            sums.map(|sum| if link == LinkFunction::Logit { sum } else { inside(sum) }).collect()
-        });
-        Ok((logits, separation_notice(units, &[fit])))
+        let odds = by_rows(
+            [&sums, t],
+            #[inline(always)]
+            move |[sum, t]| {
+                let (control, treated) = (sum - t * shift, sum + (1.0 - t) * shift);
+                match link {
+                    LinkFunction::Identity => [odds_against(control), odds_against(treated)],
+                    LinkFunction::Logit => [exp(-control), exp(-treated)],
+                }
+            },
+        );
+        Ok((odds, separation_notice(units, &[fit])))
     }
 
-    /// Fluctuates each arm's `logits`, and says so if one had to be stabilised.
-    fn target(&self, units: &Units, scores: &Scores, logits: &mut [Vec<f64>; 2]) -> Option<Notice> {
-        let mut stabilised = false;
-        for ((logits, members), arm) in logits.iter_mut().zip(units.arms()).zip([0.0, 1.0]) {
-            let weight = |&logit: &f64| scores.rule.at(arm, logit).value;
-            let weights: Vec<_> = scores.logits.iter().map(weight).collect();
-            // These two agree on average, unless the target holds weights that the arm never saw.
-            let applied = units.target_mean(&weights) * units.target_size();
-            let seen: f64 = members.iter().map(|&unit| weights[unit].powi(2)).sum();
-            let evenly = self.stabilise && applied > MOST_AMPLIFIED * seen;
-            let direction = |unit: usize| if evenly { 1.0 } else { weights[unit] };
-            fluctuate(logits, &members, units.outcome(), &weights, direction);
-            stabilised |= evenly;
-        }
-        let text = "some scores are too extreme to target along, so all units were moved alike";
-        stabilised.then(|| units.notice(NoticeKind::PoorOverlap, text))
+    /// The means that fluctuating the `odds` of `arm` gives, and whether that had to be stabilised.
+    fn target(&self, units: &Units, scores: &Scores, arm: f64, odds: &[f64]) -> (Vec<f64>, bool) {
+        let (rule, t) = (scores.rule, units.treatment());
+        let [weights] = by_rows(
+            [&scores.logits],
+            #[inline(always)]
+            move |[logit]| [rule.at(arm, logit).value],
+        );
+        let members = positions_where(t.len(), |unit| t[unit] == arm);
+        let own = [odds, &weights, units.outcome()].map(|column| pick(column, &members));
+        // These two agree on average, unless the target holds weights that the arm never saw.
+        let (applied, seen) =
+            (units.target_mean(&weights) * units.target_size(), dot(&own[1], &own[1]));
+        let evenly = self.stabilise && applied > MOST_AMPLIFIED * seen;
+        let fluctuation = Fluctuation::solve(evenly, own.each_ref().map(Vec::as_slice));
+        let [means] = by_rows(
+            [odds, &weights],
+            #[inline(always)]
+            move |[odds, weight]| [fluctuation.mean(odds, weight)],
+        );
+        (means, evenly)
     }
 }
 
-/// Moves the `logits` of the arm with these `members` along `direction`, until the residuals sum to 0
-/// under `weights`.
-fn fluctuate(
-    logits: &mut [f64],
-    members: &[usize],
-    y: &[f64],
-    weights: &[f64],
-    direction: impl Fn(usize) -> f64,
-) {
-    let step = root(REACH, |step| {
-        members.iter().fold([0.0; 2], |[excess, slope], &unit| {
-            let (w, mean) = (weights[unit], expit(logits[unit] + step * direction(unit)));
-            [excess + w * (mean - y[unit]), slope + w * direction(unit) * mean * (1.0 - mean)]
-        })
-    });
-    logits.iter_mut().enumerate().for_each(|(unit, logit)| *logit += step * direction(unit));
+#[inline(always)]
+fn odds_against(mean: f64) -> f64 {
+    1.0 / mean.clamp(MARGIN, 1.0 - MARGIN) - 1.0
+}
+
+/// A move of an arm's log-odds, along its weights or `evenly`.
+#[derive(Clone, Copy)]
+struct Fluctuation {
+    step: f64,
+    evenly: bool,
+}
+
+impl Fluctuation {
+    /// The one that makes the weighted residuals sum to 0, from the arm's odds, weights and outcomes.
+    fn solve(evenly: bool, columns: [&[f64]; 3]) -> Self {
+        let step = root(REACH, |step| {
+            let tried = Self { step, evenly };
+            sums_by_rows(
+                columns,
+                #[inline(always)]
+                move |[odds, weight, y]| {
+                    let mean = tried.mean(odds, weight);
+                    [weight * (mean - y), weight * tried.direction(weight) * mean * (1.0 - mean)]
+                },
+            )
+        });
+        Self { step, evenly }
+    }
+
+    #[inline(always)]
+    fn direction(self, weight: f64) -> f64 {
+        if self.evenly { 1.0 } else { weight }
+    }
+
+    #[inline(always)]
+    fn mean(self, odds_against: f64, weight: f64) -> f64 {
+        1.0 / (1.0 + odds_against * exp(-self.step * self.direction(weight)))
+    }
 }
 
 impl EffectEstimator for Tmle {
@@ -126,12 +160,15 @@ impl EffectEstimator for Tmle {
             units.outcome().iter().map(|y| ((y - low) / width).clamp(margin, 1.0 - margin));
         let units = &units.with_outcome(shares.collect());
 
-        let (mut logits, notice) = self.first_logits(units, run)?;
+        let ([control, treated], notice) = self.first_odds(units, run)?;
         run.check()?;
-        let stabilised = self.target(units, &scores, &mut logits);
-        let means = logits.map(|logits| LinkFunction::Logit.means(logits));
+        let [(control, even_controls), (treated, even_treated)] = [(0.0, control), (1.0, treated)]
+            .map(|(arm, odds)| self.target(units, &scores, arm, &odds));
+        let text = "some scores are too extreme to target along, so all units were moved alike";
+        let stabilised =
+            (even_controls || even_treated).then(|| units.notice(NoticeKind::PoorOverlap, text));
         // The weighted residuals now sum to 0, so they add to the error and not to the estimate.
-        let outcomes = &Outcomes { means, fits: None };
+        let outcomes = &Outcomes { means: [control, treated], fits: None };
         let mut estimate = Augmented { units, outcomes, scores: Some(&scores) }.estimate(run)?;
         let count = units.count() as f64;
         let stretch = width * (count / (count - 1.0)).sqrt();

@@ -7,7 +7,7 @@ use causalkin_core::numerics::{Scale, one_if};
 use causalkin_core::wording::listing;
 use causalkin_core::{Notice, NoticeKind, Result, Run, Screened, Table};
 
-use crate::covariate::{Origin, Values, label};
+use crate::covariate::{Labels, Origin, Values, label};
 use crate::error::invalid_column;
 use crate::linear::Design;
 use crate::units::RowList;
@@ -116,9 +116,9 @@ fn check_none_lost(findings: &[Notice]) -> Result<()> {
 }
 
 fn indicators_of(source: &str, values: &[f64], categories: &[(String, f64)]) -> Vec<Covariate> {
-    let labels: Arc<[String]> = categories.iter().map(|(label, _)| label.clone()).collect();
+    let labels = Labels::from(Vec::from_iter(categories.iter().map(|(label, _)| label.clone())));
     let indicator = |own: usize| {
-        let origin = Origin { source: source.into(), category: Some((Arc::clone(&labels), own)) };
+        let origin = Origin { source: source.into(), category: Some((labels.clone(), own)) };
         let ones: Vec<_> = values.iter().map(|&value| one_if(value == categories[own].1)).collect();
         Covariate::new(origin, ones.into())
     };

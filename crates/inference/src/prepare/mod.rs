@@ -1,8 +1,10 @@
 //! From a study's table to the units that every estimator works on.
 
 mod covariates;
+mod ids;
 mod outcome;
 mod overlap;
+mod rare_labels;
 mod several_arms;
 mod two_valued;
 
@@ -18,7 +20,7 @@ use self::covariates::Candidates;
 pub(crate) use self::overlap::separation;
 use crate::covariate::Values;
 use crate::error::invalid_column;
-use crate::slices::{group_count, numbered};
+use crate::slices::{group_count, is_binary, numbered};
 use crate::study::Rows;
 use crate::uncertainty::Dependence;
 use crate::units::RowList;
@@ -27,7 +29,36 @@ use crate::{EffectError, Study, TreatmentKind, Units};
 /// With fewer clusters than this, their spread is poorly known.
 const FEW_CLUSTERS: usize = 10;
 
-pub(crate) fn prepare(study: &Study, kind: TreatmentKind, run: &Run) -> Result<Units> {
+/// What `work` makes of the units of `study`. If it finds no overlap, and rare labels are to blame,
+/// it gets the units again without their rows. A method that can speak for those rows keeps them.
+pub(crate) fn with_units<T>(
+    study: &Study,
+    kind: TreatmentKind,
+    run: &Run,
+    work: impl Fn(&Units) -> Result<T>,
+) -> Result<T> {
+    let units = prepare(study, kind, &[], run)?;
+    let answer = work(&units);
+    let cause = answer.as_ref().err().and_then(EffectError::of);
+    if cause.is_some_and(EffectError::is_about_overlap)
+        && is_binary(units.treatment())
+        && let Some((rows, notice)) = rare_labels::unmatched_rows(&units)
+    {
+        drop(units);
+        let mut rest = prepare(study, kind, &rows, run)?;
+        rest.notices.push(notice);
+        return work(&rest);
+    }
+    answer
+}
+
+/// The units of `study`, but for the rising rows that are `left_out`.
+pub(crate) fn prepare(
+    study: &Study,
+    kind: TreatmentKind,
+    left_out: &[usize],
+    run: &Run,
+) -> Result<Units> {
     check_settings(study, kind != TreatmentKind::Any)?;
     let two_arms = match (kind, &study.treated) {
         (TreatmentKind::TwoArms, _) | (TreatmentKind::Arms, Some(_)) => true,
@@ -39,19 +70,21 @@ pub(crate) fn prepare(study: &Study, kind: TreatmentKind, run: &Run) -> Result<U
             true
         }
     };
-    let mut units = assemble(study, two_arms, &[], run)?;
+    let mut units = assemble(study, two_arms, left_out, run)?;
     if !two_arms && kind == TreatmentKind::Arms {
         if two_values(units.treatment()).is_some() {
             // The other arms lay only in rows that were skipped.
-            return prepare(study, TreatmentKind::TwoArms, run);
+            return prepare(study, TreatmentKind::TwoArms, left_out, run);
         }
         several_arms::check(&mut units, run)?;
     }
     if !two_arms {
         return Ok(units);
     }
-    if let Some((rows, notice)) = overlap::bystanders(&units, run) {
+    if let Some((mut rows, notice)) = overlap::bystanders(&units, run) {
         drop(units);
+        rows.extend(left_out);
+        rows.sort_unstable();
         units = assemble(study, two_arms, &rows, run)?;
         units.notices.push(notice);
     }
@@ -102,6 +135,9 @@ fn assemble(study: &Study, two_arms: bool, left_out: &[usize], run: &Run) -> Res
         notices,
     };
     units.notices.extend(outcome::copy_notice(&units));
+    if study.screening {
+        units.notices.extend(units.columns.iter().filter_map(ids::notice));
+    }
     Ok(units)
 }
 

@@ -80,7 +80,7 @@ pub(super) fn bystanders(units: &Units, run: &Run) -> Option<(Vec<usize>, Notice
 }
 
 /// Whether these `rows`, such as a rare category's, leave most of each arm to be compared.
-fn are_few(units: &Units, rows: &[usize]) -> bool {
+pub(super) fn are_few(units: &Units, rows: &[usize]) -> bool {
     let is_small = |(count, arm): (usize, usize)| count as f64 <= FEW * arm as f64;
     !rows.is_empty() && counts_by_arm(units, rows).into_iter().zip(units.arm_sizes()).all(is_small)
 }

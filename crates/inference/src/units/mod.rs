@@ -12,6 +12,7 @@ use nalgebra::DMatrix;
 pub(crate) use self::row_list::RowList;
 use crate::covariate::{Covariate, Values, label};
 use crate::linear::Design;
+use crate::slices::positions_where;
 use crate::uncertainty::Dependence;
 use crate::{EffectError, Estimand, LinkFunction, Propensity, Study};
 
@@ -124,11 +125,8 @@ impl Units {
 
     /// The positions of the controls and of the treated.
     pub fn arms(&self) -> [Vec<usize>; 2] {
-        let mut arms = self.arm_sizes().map(Vec::with_capacity);
-        for (unit, &t) in self.treatment().iter().enumerate() {
-            arms[usize::from(t > 0.0)].push(unit);
-        }
-        arms
+        let t = self.treatment();
+        [false, true].map(|is_treated| positions_where(t.len(), |at| (t[at] > 0.0) == is_treated))
     }
 
     /// The number of controls and of treated.

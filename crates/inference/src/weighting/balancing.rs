@@ -4,7 +4,6 @@ use causalkin_core::wording::listing;
 use causalkin_core::{Control, Result, Run, control_setters};
 
 use super::WeightRule;
-use crate::estimator::units_for;
 use crate::linear::{Fit, Loss, exp, expit};
 use crate::slices::{mean, norm};
 use crate::{EffectError, EffectEstimator, Estimate, Study, Units};
@@ -69,8 +68,9 @@ impl Cbps {
     /// # Errors
     /// As [`EffectEstimator::fit`].
     pub fn scores(&self, study: &Study) -> Result<Vec<f64>> {
-        let run = self.control.start()?;
-        let (_, logits) = balancing_score(&units_for(self, study, &run)?, &run)?;
+        let (run, estimand) = (self.control.start()?, study.estimand);
+        self.estimand(estimand).ok_or(EffectError::Unsupported { estimand })?;
+        let (_, logits) = balancing_score(&study.units(&run)?, &run)?;
         Ok(logits.into_iter().map(expit).collect())
     }
 }
@@ -93,13 +93,14 @@ impl Loss for [Tilt; 2] {
     }
 }
 
-/// Minimises the `tilts`, and checks the balance even of columns that the fit had to leave out.
+/// Minimises the `tilts`, and checks the balance of any columns that the fit had to leave out.
 fn balance(units: &Units, tilts: [Tilt; 2], run: &Run) -> Result<Fit> {
     let (design, t) = (units.design(), units.treatment());
     let fit = design.minimise(tilts, t, run)?;
-    let pulls =
-        design.combine([&fit.coefficients], |unit, [sum]| tilts.at(sum, t[unit])[1], run)?;
-    let [gaps] = design.sums([&pulls], |pull| pull, run)?;
+    if fit.escape.is_none() && fit.curvature.kept().len() == design.width() {
+        return Ok(fit);
+    }
+    let gaps = design.pull(tilts, &fit, t, run)?;
     let limit = BALANCED * units.target_size();
     let apart = units.columns().iter().zip(&gaps[1..]).filter(|(_, gap)| gap.abs() > limit);
     let names: Vec<_> = apart.map(|(column, _)| column.name()).collect();

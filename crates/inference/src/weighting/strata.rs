@@ -1,8 +1,8 @@
 use causalkin_core::{Control, Error, NoticeKind, Result, Run, control_setters};
 use serde::Serialize;
 
-use crate::estimator::units_for;
-use crate::slices::norm;
+use crate::estimator::answer;
+use crate::slices::{norm, pick, positions_where};
 use crate::units::{Outcome, SMALLEST_ARM};
 use crate::{EffectEstimator, Estimand, Estimate, Study, Units};
 
@@ -84,33 +84,41 @@ impl Stratification {
     /// As [`EffectEstimator::fit`].
     pub fn describe(&self, study: &Study) -> Result<Vec<Stratum>> {
         let run = self.control.start()?;
-        let units = units_for(self, study, &run)?;
-        let mut strata = self.cut(&units, &units.propensity(&run)?.scores())?;
-        merge_thin(&mut strata, units.estimand());
-        strata.iter_mut().for_each(|stratum| stratum.convert_means(&units.outcome));
-        Ok(strata)
+        answer(self, study, &run, |units| {
+            let mut strata = occupied(&self.cut(units, &run)?.0);
+            merge_thin(&mut strata, units.estimand());
+            strata.iter_mut().for_each(|stratum| stratum.convert_means(&units.outcome));
+            Ok(strata)
+        })
     }
 
-    fn cut(&self, units: &Units, scores: &[f64]) -> Result<Vec<Stratum>> {
+    /// The strata between the quantiles, and each unit's place among them.
+    fn cut(&self, units: &Units, run: &Run) -> Result<(Vec<Stratum>, Vec<usize>)> {
         let usual = units.smaller_arm().isqrt().clamp(*USUAL_STRATA.start(), *USUAL_STRATA.end());
         let count = self.strata.unwrap_or(usual);
         Error::check_setting((1..=10_000).contains(&count), "strata", count, "from 1 to 10,000")?;
-        let pairs = scores.iter().zip(units.treatment());
-        let targets = pairs.clone().filter(|&(_, &t)| units.estimand().target(t) > 0.0);
-        let mut sorted: Vec<_> = targets.map(|(&score, _)| score).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
-        let starting_at = |lowest_score| Stratum { lowest_score, ..Stratum::default() };
-        let cuts = (1..count).map(|cut| quantile(&sorted, cut, count));
-        let mut strata: Vec<_> = std::iter::once(0.0).chain(cuts).map(starting_at).collect();
-        for ((&score, &t), &y) in pairs.zip(units.outcome()) {
-            let at = position(&strata, score);
-            strata[at].add(usize::from(t > 0.0), 1, y);
+        let (scores, t) = (units.propensity(run)?.scores(), units.treatment());
+        let is_target = |unit: usize| units.estimand().target(t[unit]) > 0.0;
+        let mut sorted = pick(&scores, &positions_where(t.len(), is_target));
+        // Scores are not negative, so their bits sort as they do.
+        sorted.sort_unstable_by_key(|score| score.to_bits());
+        let cuts: Vec<_> = (1..count).map(|cut| quantile(&sorted, cut, count)).collect();
+        let place = |score: &f64| cuts.partition_point(|cut| cut <= score);
+        let places: Vec<_> = scores.iter().map(place).collect();
+        let starting_at = |&lowest_score: &f64| Stratum { lowest_score, ..Stratum::default() };
+        let mut strata: Vec<_> = [0.0].iter().chain(&cuts).map(starting_at).collect();
+        for ((&place, &t), &y) in places.iter().zip(t).zip(units.outcome()) {
+            strata[place].add(usize::from(t > 0.0), 1, y);
         }
-        // Tied scores leave strata without any unit.
-        strata.retain(|stratum| stratum.sizes != [0, 0]);
-        strata[0].lowest_score = 0.0;
-        Ok(strata)
+        Ok((strata, places))
     }
+}
+
+/// Those of `strata` that have units. Tied scores leave some without any.
+fn occupied(strata: &[Stratum]) -> Vec<Stratum> {
+    let mut kept: Vec<_> = strata.iter().copied().filter(|it| it.sizes != [0, 0]).collect();
+    kept[0].lowest_score = 0.0;
+    kept
 }
 
 /// The quantile `numerator / denominator`, interpolated linearly.
@@ -137,21 +145,27 @@ fn merge_thin(strata: &mut Vec<Stratum>, estimand: Estimand) {
 
 impl EffectEstimator for Stratification {
     fn estimate(&self, units: &Units, run: &Run) -> Result<Estimate> {
-        let (scores, estimand) = (units.propensity(run)?.scores(), units.estimand());
-        let mut strata = self.cut(units, &scores)?;
+        let ((cut, places), estimand) = (self.cut(units, run)?, units.estimand());
+        let mut strata = occupied(&cut);
         let before = strata.len();
         merge_thin(&mut strata, estimand);
 
         let (arm_sizes, size) = (units.arm_sizes(), units.target_size());
-        let of_unit = |((&score, &t), &y): ((&f64, &f64), &f64)| {
-            let (stratum, arm) = (&strata[position(&strata, score)], usize::from(t > 0.0));
-            let peers = stratum.sizes[arm] as f64;
+        // An arm's weight, its mean, and what turns a deviation from that into an influence.
+        let terms = |stratum: &Stratum, arm: usize| {
+            let (peers, sign) = (stratum.sizes[arm] as f64, [-1.0, 1.0][arm]);
             let share = stratum.targets(estimand) / size / peers;
-            let deviation = (y - stratum.means[arm]) * (peers / (peers - 1.0).max(1.0)).sqrt();
-            (share * arm_sizes[arm] as f64, (2.0 * t - 1.0) * share * deviation)
+            let inflation = (peers / (peers - 1.0).max(1.0)).sqrt();
+            (share * arm_sizes[arm] as f64, stratum.means[arm], sign * share * inflation)
+        };
+        let merged = cut.iter().map(|part| &strata[position(&strata, part.lowest_score)]);
+        let terms: Vec<_> = merged.map(|stratum| [0, 1].map(|arm| terms(stratum, arm))).collect();
+        let of_unit = |((&place, &t), &y): ((&usize, &f64), &f64)| {
+            let (weight, mean, factor) = terms[place][usize::from(t > 0.0)];
+            (weight, factor * (y - mean))
         };
         let (weights, influence) =
-            scores.iter().zip(units.treatment()).zip(units.outcome()).map(of_unit).unzip();
+            places.iter().zip(units.treatment()).zip(units.outcome()).map(of_unit).unzip();
         let mut estimate = Estimate::from_weights(units, weights)?;
         estimate.plug_in_standard_error =
             estimate.influence.replace(influence).as_deref().map(norm);
