@@ -4,6 +4,7 @@ mod adjustment;
 mod front_door;
 mod instruments;
 mod separators;
+mod subsets;
 
 pub use adjustment::Adjustment;
 use causalkin_core::Result;
@@ -11,6 +12,7 @@ use causalkin_graph::kind::Oriented;
 use causalkin_graph::{Edge, Graph, MixedGraph, NodeSet};
 pub use front_door::FrontDoor;
 pub use instruments::{Instrument, Instruments};
+use subsets::subsets;
 
 use crate::query::{OUTCOME, TREATMENT, nodes};
 use crate::{IdentifyError, Query};
@@ -83,28 +85,4 @@ fn without(set: &NodeSet, removed: &NodeSet) -> NodeSet {
     let mut rest = set.clone();
     rest.difference_with(removed);
     rest
-}
-
-/// Every good subset of `allowed`, with a delay of at most two calls of `narrow` for each node.
-///
-/// `narrow(required, allowed)` is `None` if no good set lies between the two, and otherwise
-/// `allowed` less any nodes that it can rule out. Nodes are left out before they are put in, so the
-/// first set has no good proper subset.
-fn subsets(
-    allowed: NodeSet,
-    narrow: impl Fn(&NodeSet, NodeSet) -> Option<NodeSet>,
-) -> impl Iterator<Item = NodeSet> {
-    let mut pending = vec![(NodeSet::with_capacity(allowed.len()), allowed)];
-    std::iter::from_fn(move || {
-        loop {
-            let (required, allowed) = pending.pop()?;
-            let Some(mut allowed) = narrow(&required, allowed) else { continue };
-            let Some(node) = allowed.difference(&required).next() else { return Some(required) };
-            let mut with_node = required.clone();
-            with_node.insert(node);
-            pending.push((with_node, allowed.clone()));
-            allowed.remove(node);
-            pending.push((required, allowed));
-        }
-    })
 }

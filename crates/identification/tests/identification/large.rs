@@ -32,6 +32,15 @@ fn identify(graph: &Admg, x: &[usize], y: usize) -> Identification {
 }
 
 #[test]
+fn the_first_front_door_set_of_a_long_chain_is_its_last_mediator() {
+    let mut graph = chain(5_000);
+    graph.add_bidirected(0, 4_999);
+    let graph = named(graph);
+    let front_door = FrontDoor::new(&graph, [name(0)], [name(4_999)]).unwrap();
+    assert_eq!(front_door.sets().next().unwrap(), [name(4_998)]);
+}
+
+#[test]
 fn a_long_chain_is_one_probability() {
     let answer = identify(&named(chain(10_000)), &[0], 9_999);
     assert_eq!(answer.to_string(), "P(v9999 | do(v0)) = P(v9999 | v0)");
