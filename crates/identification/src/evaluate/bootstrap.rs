@@ -3,6 +3,7 @@
 use causalkin_core::{Error, Notice, NoticeKind, Result, Run, Stage};
 
 use super::point::Point;
+use super::sample::Sample;
 use super::{Evaluator, contrast};
 
 impl Evaluator<'_> {
@@ -34,11 +35,11 @@ impl Evaluator<'_> {
     /// Each replicate's estimates, or why it has none. Exact laws alone have no replicates.
     fn resample(&self, points: &[Point], run: &Run) -> Result<Vec<Result<Vec<f64>, String>>> {
         let (samples, block) = (&points[0].samples.samples, self.block_length);
-        let sizes = || samples.iter().filter(|s| !s.is_exact).map(|sample| sample.weights.len());
+        let sizes = || samples.iter().filter_map(Sample::size);
         let Some(fewest) = sizes().min() else { return Ok(Vec::new()) };
         let fits = block <= (fewest / 4).max(1);
         Error::check_setting(fits, "block_length", block, "at most a quarter of the rows")?;
-        let cost = [self.replicates, self.formula.terms().len(), 20].into_iter();
+        let cost = [self.replicates, self.formula.terms().len(), 4].into_iter();
         let cost = cost.fold(sizes().sum(), usize::saturating_mul);
         run.map(Some(Stage::Bootstrap), self.replicates, cost, |index| {
             let mut random = run.random(index as u64);

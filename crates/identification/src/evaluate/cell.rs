@@ -49,6 +49,11 @@ impl Cell {
             (Self::Number(a), Self::Number(b)) => Self::Number(a * b),
             _ if self.is_zero() || other.is_zero() => Self::ZERO,
             (Self::Gap(gap), _) | (_, Self::Gap(gap)) => Self::Gap(*gap),
+            (Self::Number(number), Self::Mixture(parts))
+            | (Self::Mixture(parts), Self::Number(number)) => {
+                let log_factor = number.ln();
+                Self::Mixture(parts.iter().map(|part| part.scaled(log_factor)).collect())
+            }
             _ => product(&self.parts(), &other.parts(), 1.0),
         }
     }

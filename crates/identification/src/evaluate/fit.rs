@@ -1,16 +1,18 @@
 //! Estimates one conditional probability from weighted rows.
 
+use std::ops::Range;
+
 use causalkin_core::Result;
 
 use super::cell::{Cell, Gap};
 use super::factor::{Factor, Layout};
-use super::gaussian::{Gaussian, Rows};
+use super::gaussian::Gaussian;
+use super::moments::Summer;
+use super::sample::{Sample, Weights};
 use crate::Variables;
 
-/// The cell of a row that has another level of a pinned variable.
+/// The cell of a group that has another level of a pinned variable.
 const ELSEWHERE: usize = usize::MAX;
-/// A power of two.
-const COPIES: usize = 4;
 
 /// `None` in a stratum without rows. The error is a condition that the others fix there.
 type Density = Option<Result<Gaussian, usize>>;
@@ -19,8 +21,8 @@ pub(super) struct Fitter<'a> {
     pub layout: &'a Layout<'a>,
     /// By variable, the only level that is needed.
     pub pinned: &'a [Option<f64>],
-    pub columns: &'a [Vec<f64>],
-    pub weights: &'a [f64],
+    pub sample: &'a Sample,
+    pub weights: &'a Weights,
 }
 
 impl Fitter<'_> {
@@ -28,7 +30,7 @@ impl Fitter<'_> {
     /// Gaussian for the rest. Gaps name `term`.
     pub fn probability(&self, of: &Variables, given: &Variables, term: usize) -> Result<Factor> {
         let (all, continuous) = (of | given, &self.layout.continuous);
-        let (cells, margin_cells) = (self.cells_of_rows(&all)?, self.cells_of_rows(given)?);
+        let (cells, margin_cells) = (self.cells_of_groups(&all)?, self.cells_of_groups(given)?);
         let (joint, margin) = (self.counts(&all, &cells)?, self.counts(given, &margin_cells)?);
         let mut factor = self.layout.ratio(&joint, &margin, term)?;
         if !all.meets(continuous) {
@@ -57,13 +59,13 @@ impl Fitter<'_> {
         Ok(factor)
     }
 
-    fn cells_of_rows(&self, variables: &Variables) -> Result<Vec<usize>> {
+    fn cells_of_groups(&self, variables: &Variables) -> Result<Vec<usize>> {
         self.layout.count(variables)?;
-        let mut cells = vec![0_usize; self.weights.len()];
+        let mut cells = vec![0_usize; self.sample.groups.len()];
         for variable in (variables - &self.layout.continuous).iter() {
             let (size, pairs) =
-                (self.layout.sizes[variable], cells.iter_mut().zip(&self.columns[variable]));
-            // Saturation keeps a row that is elsewhere there.
+                (self.layout.sizes[variable], cells.iter_mut().zip(&self.sample.columns[variable]));
+            // Saturation keeps a group that is elsewhere there.
             match self.pinned[variable] {
                 Some(only) => pairs.for_each(|(cell, &level)| {
                     *cell = if level == only { *cell } else { ELSEWHERE }
@@ -78,14 +80,12 @@ impl Fitter<'_> {
 
     fn counts(&self, variables: &Variables, cells: &[usize]) -> Result<Factor> {
         let count = self.layout.count(variables)?;
-        // Neighbouring rows add to different copies of a small table, and so need not wait.
-        let copies = if count < cells.len() / COPIES { COPIES } else { 1 };
-        let mut totals = vec![0.0; (count + 1) * copies];
-        for (row, (&cell, weight)) in cells.iter().zip(self.weights).enumerate() {
-            totals[cell.min(count) * copies + (row & (copies - 1))] += weight;
-        }
-        let totals = totals.chunks_exact(copies).take(count);
-        let cells = totals.map(|parts| Cell::Number(parts.iter().sum())).collect();
+        let mut totals = vec![0.0; count + 1];
+        cells
+            .iter()
+            .zip(&self.weights.totals)
+            .for_each(|(&cell, sum)| totals[cell.min(count)] += sum);
+        let cells = totals[..count].iter().copied().map(Cell::Number).collect();
         Ok(Factor { variables: variables.clone(), cells })
     }
 
@@ -97,23 +97,18 @@ impl Fitter<'_> {
         variables: &[usize],
         [from, conditions]: [usize; 2],
     ) -> Vec<Density> {
-        // Writing every row and keeping only some spares a branch that cannot be predicted.
-        let (mut used, mut kept) = (vec![0; cells.len()], 0);
-        for (row, (&cell, &weight)) in cells.iter().zip(self.weights).enumerate() {
-            used[kept] = row;
-            kept += usize::from((cell != ELSEWHERE) & (weight > 0.0));
+        let Sample { columns, groups, .. } = self.sample;
+        let mut strata: Vec<Vec<Range<usize>>> = vec![Vec::new(); count];
+        for (&cell, rows) in cells.iter().zip(groups).filter(|(cell, _)| **cell != ELSEWHERE) {
+            match strata[cell].last_mut() {
+                Some(run) if run.end == rows.start => run.end = rows.end,
+                _ => strata[cell].push(rows.clone()),
+            }
         }
-        used.truncate(kept);
-        let mut strata = vec![Vec::new(); count];
-        match &mut strata[..] {
-            [only] => *only = used,
-            _ => used.into_iter().for_each(|row| strata[cells[row]].push(row)),
-        }
-        let fit = |rows: &Vec<usize>| {
-            let rows = Rows { columns: self.columns, weights: self.weights, rows };
-            Gaussian::fit(&rows, variables, from, conditions)
-        };
-        strata.iter().map(|rows| (!rows.is_empty()).then(|| fit(rows))).collect()
+        let columns = variables.iter().map(|&variable| &columns[variable][..]).collect();
+        let mut summer = Summer::new(columns, &self.weights.roots);
+        let moments = strata.iter().map(|runs| summer.over(runs));
+        moments.map(|it| Some(Gaussian::fit(&it?, variables, from, conditions))).collect()
     }
 }
 

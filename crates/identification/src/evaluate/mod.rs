@@ -11,8 +11,10 @@ mod factor;
 mod fit;
 mod gaussian;
 mod kinds;
+mod moments;
 mod point;
 mod reading;
+mod sample;
 mod samples;
 mod summary;
 
@@ -20,6 +22,7 @@ use causalkin_core::{Control, Error, Result, Run, control_setters};
 pub use data::{Data, ProbabilityTable, Source, Value};
 pub use evaluation::{Evaluation, Quantity};
 use point::{Point, Shared};
+use sample::{Sample, Weights};
 use samples::Samples;
 
 use crate::formula::Notation;
@@ -138,7 +141,7 @@ impl<'a> Evaluator<'a> {
             let values = [&self.values[..], &self.baseline].concat();
             points.push(Point::new(self.formula, &samples, &values)?);
         }
-        let weights: Vec<_> = samples.samples.iter().map(|sample| sample.weights.clone()).collect();
+        let weights: Vec<_> = samples.samples.iter().map(Sample::weights).collect();
         let values = contrast(&points, &weights, &run)?;
         let mut evaluation = Evaluation::new(self.setting(), samples.notices.clone());
         evaluation.notices.extend(caveats::notices(&points));
@@ -190,7 +193,7 @@ impl<'a> Evaluator<'a> {
 }
 
 /// The summary at the first point, less that at the second if there is one.
-fn contrast(points: &[Point], weights: &[Vec<f64>], run: &Run) -> Result<Vec<f64>> {
+fn contrast(points: &[Point], weights: &[Weights], run: &Run) -> Result<Vec<f64>> {
     let mut shared = Shared::new();
     let mut summary = |point: &Point| point.summarise(&point.law(weights, &mut shared, run)?);
     let mut values = summary(&points[0])?;

@@ -9,6 +9,7 @@ use super::Value;
 use super::cell::{Cell, Gap};
 use super::factor::{Factor, Layout};
 use super::fit::Fitter;
+use super::sample::Weights;
 use super::samples::Samples;
 use crate::{Formula, IdentifyError, Term, Variables};
 
@@ -69,7 +70,7 @@ impl<'a> Point<'a> {
 
     /// The law of the outcomes up to a constant, with the last of the query varying fastest.
     /// `weights` has those of each sample's rows.
-    pub fn law(&self, weights: &[Vec<f64>], shared: &mut Shared, run: &Run) -> Result<Vec<Cell>> {
+    pub fn law(&self, weights: &[Weights], shared: &mut Shared, run: &Run) -> Result<Vec<Cell>> {
         let mut factors = self.factors(weights, shared, run)?;
         let mut settings = self.settings.clone();
         let mut averaged = Variables::default();
@@ -98,7 +99,7 @@ impl<'a> Point<'a> {
     /// spare variables then favours the values at which the treatment is common.
     fn factors(
         &self,
-        weights: &[Vec<f64>],
+        weights: &[Weights],
         shared: &mut Shared,
         run: &Run,
     ) -> Result<Vec<Rc<Factor>>> {
@@ -138,13 +139,13 @@ impl<'a> Point<'a> {
         Ok(values.swap_remove(root))
     }
 
-    fn fitter<'b>(&'b self, sample: usize, weights: &'b [Vec<f64>]) -> Fitter<'b> {
-        let (columns, weights) = (&self.samples.samples[sample].columns, &weights[sample]);
-        Fitter { layout: &self.layout, pinned: &self.pinned, columns, weights }
+    fn fitter<'b>(&'b self, sample: usize, weights: &'b [Weights]) -> Fitter<'b> {
+        let (sample, weights) = (&self.samples.samples[sample], &weights[sample]);
+        Fitter { layout: &self.layout, pinned: &self.pinned, sample, weights }
     }
 
     /// The law of `variable` in the first sample that has it. It has no gap.
-    fn margin(&self, variable: usize, weights: &[Vec<f64>]) -> Result<Factor> {
+    fn margin(&self, variable: usize, weights: &[Weights]) -> Result<Factor> {
         let sample = self.samples.samples.iter().position(|s| !s.columns[variable].is_empty());
         let fitter = self.fitter(sample.unwrap_or_default(), weights);
         fitter.probability(&Variables::one(variable), &Variables::default(), 0)

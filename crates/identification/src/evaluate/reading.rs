@@ -6,7 +6,7 @@ use causalkin_core::wording::listing;
 use causalkin_core::{Error, Notice, NoticeKind, Result};
 
 use super::domain::{Column, Domain};
-use super::samples::Sample;
+use super::sample::Sample;
 use super::{Data, Source};
 use crate::wording::data_name;
 use crate::{Formula, IdentifyError, Variables};
@@ -67,12 +67,8 @@ impl<'a> Reading<'a> {
         let encode = |(column, domain): (Option<Column>, &Domain)| {
             column.map(|column| domain.encode(column)).unwrap_or_default()
         };
-        Sample {
-            experiment: self.experiment,
-            columns: self.columns.into_iter().zip(domains).map(encode).collect(),
-            weights: self.source.exact.map_or_else(|| vec![1.0; self.rows], <[f64]>::to_vec),
-            is_exact: self.source.exact.is_some(),
-        }
+        let columns = self.columns.into_iter().zip(domains).map(encode).collect();
+        Sample::new(self.experiment, self.rows, columns, self.source.exact, domains)
     }
 }
 

@@ -1,34 +1,13 @@
 //! The data of a formula, encoded.
 
-use causalkin_core::{Notice, Random, Result, resampled_rows};
+use causalkin_core::{Notice, Result};
 
 use super::Data;
 use super::domain::Domain;
 use super::kinds::domains;
 use super::reading::Reading;
-use crate::{Formula, Variables};
-
-/// The complete rows of one data set.
-pub(super) struct Sample {
-    pub experiment: Variables,
-    /// By variable, as [`Domain::encode`] gives them. Empty for those that are not read.
-    pub columns: Vec<Vec<f64>>,
-    pub weights: Vec<f64>,
-    pub is_exact: bool,
-}
-
-impl Sample {
-    /// How often each row comes up in a draw of circular blocks.
-    pub fn resampled(&self, block: usize, random: &mut Random) -> Vec<f64> {
-        if self.is_exact {
-            return self.weights.clone();
-        }
-        let rows = self.weights.len();
-        let mut weights = vec![0.0; rows];
-        resampled_rows(rows, block, random).for_each(|row| weights[row] += 1.0);
-        weights
-    }
-}
+use super::sample::Sample;
+use crate::Formula;
 
 /// All the data of a formula.
 pub(super) struct Samples {
