@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use causalkin_core::{Error, Result, Table, TimeSeries};
+use causalkin_core::{Error, Result, Table, TimeSeries, Values};
 
 use crate::model::Variable;
 use crate::{ModelError, Scm};
@@ -110,7 +110,7 @@ impl Scm {
     /// A log of the variables that are `shown`, from a column for each variable.
     pub(crate) fn log_of(
         &self,
-        columns: Vec<Vec<f64>>,
+        columns: Vec<Values>,
         episodes: &[Range<usize>],
         shown: impl Fn(&Variable) -> bool,
     ) -> Result<TimeSeries> {

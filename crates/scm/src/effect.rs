@@ -49,12 +49,13 @@ impl Simulation<'_> {
         // The worlds must warm up alike.
         let max_lag = treated.max_lag.max(control.max_lag);
         (treated.max_lag, control.max_lag) = (max_lag, max_lag);
-        let outcomes = |scm: &Scm| -> Result<Vec<f64>> {
+        let columns = |scm: &Scm| {
             let world = Simulation { scm, ..self.clone() };
-            Ok(world.columns(&world.layout(rows)?)?.swap_remove(index))
+            world.columns(&world.layout(rows)?)
         };
-        let mut individual = outcomes(&treated)?;
-        individual.iter_mut().zip(outcomes(&control)?).for_each(|(effect, base)| *effect -= base);
+        let mut individual = columns(&treated)?[index].to_vec();
+        let bases = columns(&control)?.swap_remove(index);
+        individual.iter_mut().zip(&*bases).for_each(|(effect, base)| *effect -= base);
         if !individual.iter().all(|effect| effect.is_finite()) {
             let what = format!("the effect on `{outcome}`");
             return Err(ModelError::TooLarge { what, limit: "a 64-bit number" }.into());

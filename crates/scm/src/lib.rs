@@ -28,6 +28,7 @@ mod engine;
 mod equation;
 mod error;
 mod fit;
+mod grid;
 mod mechanism;
 mod model;
 mod moments;

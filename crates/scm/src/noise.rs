@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use causalkin_core::Values;
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand_distr::Distribution;
@@ -58,8 +59,14 @@ impl Noise {
         if values.is_empty() || !values.iter().all(|value| value.is_finite()) {
             return Self::constant(f64::NAN);
         }
+        Self::among_first(values.len(), values.into())
+    }
+
+    /// Draws from the first `count` of `values`, of which there is at least one.
+    pub(crate) fn among_first(count: usize, values: Values) -> Self {
         Self::filling(move |stream, out| {
-            out.fill_with(|| values[stream.random_range(0..values.len())]);
+            let values = &values[..count];
+            out.fill_with(|| values[stream.random_range(0..count)]);
         })
     }
 

@@ -1,11 +1,12 @@
 use std::ops::Range;
 
-use causalkin_core::{Control, Error, Result, Table, TimeSeries, control_setters};
+use causalkin_core::{Control, Error, Result, Table, TimeSeries, Values, control_setters};
 
 use crate::data::{Columns, check_kind};
 use crate::engine::{
     Opening, check_growth, check_linear_loops, evolve, is_unstable, nonlinear_looped, sample,
 };
+use crate::grid::Grid;
 use crate::{Data, ModelError, Scm};
 
 const MAX_VALUES: u128 = 1 << 32;
@@ -107,15 +108,17 @@ impl<'a> Simulation<'a> {
     pub fn on_noise<D: Data>(&self, noise: &D) -> Result<D> {
         check_kind::<D>(self.scm.max_lag)?;
         let given = Columns::of(noise.series());
-        let read = |name: &str| match given.get(name)? {
-            values if values.iter().all(|value| value.is_finite()) => Ok(values.to_vec()),
-            _ => Err(Error::InvalidColumn { name: name.into(), problem: "has gaps".into() }),
-        };
-        let mut columns = self.scm.names().into_iter().map(read).collect::<Result<Vec<_>>>()?;
+        let mut grid = Grid::new(self.scm.variables.len(), noise.series().rows())?;
+        for (name, column) in self.scm.names().into_iter().zip(grid.columns_mut()) {
+            column.copy_from_slice(given.get(name)?);
+            if !column.iter().all(|value| value.is_finite()) {
+                return Err(Error::InvalidColumn { name: name.into(), problem: "has gaps".into() });
+            }
+        }
         let episodes: Vec<_> = noise.series().episodes().collect();
         let opening = Opening { past: self.past()?, warm_up: 0 };
-        evolve(self.scm, &mut columns, &episodes, &opening, &self.control.start()?)?;
-        self.log_of(columns, &episodes).map(D::from_series)
+        evolve(self.scm, grid.columns_mut(), &episodes, &opening, &self.control.start()?)?;
+        self.log_of(grid.into_columns(), &episodes).map(D::from_series)
     }
 
     pub(crate) fn warm_up_steps(&self) -> usize {
@@ -142,7 +145,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// The values of every variable.
-    pub(crate) fn columns(&self, episodes: &[Range<usize>]) -> Result<Vec<Vec<f64>>> {
+    pub(crate) fn columns(&self, episodes: &[Range<usize>]) -> Result<Vec<Values>> {
         let opening = Opening { past: self.past()?, warm_up: self.warm_up_steps() };
         // A short look ahead is meaningful even for an unstable plant.
         let must_be_stable = self.history.is_none();
@@ -177,7 +180,7 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    fn log_of(&self, columns: Vec<Vec<f64>>, episodes: &[Range<usize>]) -> Result<TimeSeries> {
+    fn log_of(&self, columns: Vec<Values>, episodes: &[Range<usize>]) -> Result<TimeSeries> {
         self.scm.log_of(columns, episodes, |variable| self.reveals_hidden || !variable.hidden)
     }
 

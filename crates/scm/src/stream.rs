@@ -76,24 +76,23 @@ impl Normals {
     /// Several short loops, so that the processor can overlap many of their rounds.
     #[inline(always)]
     fn refill(&mut self) {
-        let mut bits = [[0; PAIRS]; 2];
-        for out in bits.as_flattened_mut().as_chunks_mut().0 {
-            self.advance(out);
+        for run in 0..2 * PAIRS / LANES {
+            self.advance(run);
         }
+        // Until they are overwritten, these hold random bits.
         let [xs, ys] = &mut self.values;
-        let (mut radii, mut ratios) = ([0.0; PAIRS], [0.0; PAIRS]);
+        let mut radii = [0.0; PAIRS];
         for pair in 0..PAIRS {
-            (radii[pair], ratios[pair]) = split_ln(2.0 - from_one_to_two(bits[0][pair]));
-            xs[pair] = FRAC_PI_2 * (from_one_to_two(bits[1][pair]) - 1.5);
+            (radii[pair], xs[pair]) = split_ln(2.0 - from_one_to_two(xs[pair].to_bits()));
         }
         for pair in 0..PAIRS {
-            radii[pair] = -2.0 * (radii[pair] + twice_atanh(ratios[pair]));
+            radii[pair] = -2.0 * (radii[pair] + twice_atanh(xs[pair]));
         }
         for pair in 0..PAIRS {
-            // A bit that the angle did not use chooses the half of the circle.
-            let sign = bits[1][pair] >> 11 << 63;
-            radii[pair] = f64::from_bits(radii[pair].sqrt().to_bits() ^ sign);
-            (xs[pair], ys[pair]) = sine_and_cosine(xs[pair]);
+            // A bit that the angle does not use chooses the half of the circle.
+            let bits = ys[pair].to_bits();
+            radii[pair] = f64::from_bits(radii[pair].sqrt().to_bits() ^ bits >> 11 << 63);
+            (xs[pair], ys[pair]) = sine_and_cosine(FRAC_PI_2 * (from_one_to_two(bits) - 1.5));
         }
         // Those were of half the angle.
         for pair in 0..PAIRS {
@@ -104,11 +103,13 @@ impl Normals {
         self.used = 0;
     }
 
+    /// Writes the bits of the next draws to this run of the values.
     #[inline(always)]
-    fn advance(&mut self, out: &mut [u64; LANES]) {
+    fn advance(&mut self, run: usize) {
+        let out = &mut self.values.as_flattened_mut()[run * LANES..][..LANES];
         let [a, b, c, d] = &mut self.state;
         for lane in 0..LANES {
-            out[lane] = a[lane].wrapping_add(d[lane]);
+            out[lane] = f64::from_bits(a[lane].wrapping_add(d[lane]));
             let (ac, bd) = (a[lane] ^ c[lane], b[lane] ^ d[lane]);
             (a[lane], c[lane]) = (a[lane] ^ bd, ac ^ (b[lane] << 17));
             (b[lane], d[lane]) = (b[lane] ^ ac, bd.rotate_left(45));

@@ -1,11 +1,15 @@
 //! What would have happened.
 
+mod linear;
+mod reach;
 mod worlds;
 
 use causalkin_core::Result;
 
+use self::reach::Reach;
 use self::worlds::Worlds;
 use crate::data::{Columns, check_kind};
+use crate::grid::Grid;
 use crate::stream::Stream;
 use crate::{Action, Data, Scm, Simulation};
 
@@ -76,13 +80,19 @@ impl Simulation<'_> {
             false if variable.hidden => Ok(vec![f64::NAN; log.rows()].into()),
             _ => columns.read(variable, 0..log.rows()),
         });
-        let mut worlds = Worlds::new(self.scm, acted, seen.collect::<Result<_>>()?, chance);
-        let episodes: Vec<_> = log.episodes().collect();
-        for (step, row) in episodes.iter().flat_map(|rows| rows.clone().enumerate()) {
-            run.check()?;
-            worlds.settle_row(row, step)?;
+        let seen = seen.collect::<Result<Vec<_>>>()?;
+        let (episodes, reach) = (Vec::from_iter(log.episodes()), Reach::of(self.scm, acted));
+        let mut grid = Grid::new(seen.len(), log.rows())?;
+        if !linear::imagine(&reach, &seen, &episodes, grid.columns_mut(), &run)? {
+            let mut changes = Grid::new(seen.len(), log.rows())?;
+            let mut worlds =
+                Worlds::new(&reach, &seen, grid.columns_mut(), changes.columns_mut(), chance);
+            for (step, row) in episodes.iter().flat_map(|rows| rows.clone().enumerate()) {
+                run.check()?;
+                worlds.settle_row(row, step)?;
+            }
         }
-        let mut result = acted.log_of(worlds.into_values(), &episodes, |v| columns.has(&v.name))?;
+        let mut result = acted.log_of(grid.into_columns(), &episodes, |v| columns.has(&v.name))?;
         if let Some(seconds) = log.step_seconds() {
             result = result.with_step_seconds(seconds)?;
         }

@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use causalkin_core::{Error, Lagged, Result};
 use rand::RngExt;
 
-use crate::model::{Driver, Rule, Source, Variable};
+use super::reach::{Reach, kept_driver, readjustment};
+use crate::model::{Driver, Rule, Source};
 use crate::stream::Stream;
 use crate::{Abduction, ModelError, Scm};
 
@@ -47,35 +48,32 @@ pub(super) struct Worlds<'a> {
     scm: &'a Scm,
     acted: &'a Scm,
     /// The variables that may differ between the worlds, in the order in which they are computed.
-    reached: Vec<usize>,
-    seen: Vec<Cow<'a, [f64]>>,
-    values: Vec<Vec<f64>>,
+    reached: &'a [usize],
+    seen: &'a [Cow<'a, [f64]>],
+    values: Vec<&'a mut [f64]>,
     /// `values − seen`, which may be known where neither is.
-    changes: Vec<Vec<f64>>,
+    changes: Vec<&'a mut [f64]>,
     chance: Option<Stream>,
 }
 
 impl<'a> Worlds<'a> {
+    /// The values under the actions are written to `values`. `changes` must hold zeros.
     pub fn new(
-        scm: &'a Scm,
-        acted: &'a Scm,
-        seen: Vec<Cow<'a, [f64]>>,
+        reach: &'a Reach,
+        seen: &'a [Cow<'a, [f64]>],
+        mut values: Vec<&'a mut [f64]>,
+        changes: Vec<&'a mut [f64]>,
         chance: Option<Stream>,
     ) -> Self {
-        let values = seen.iter().map(|column| column.to_vec()).collect();
-        let changes = seen.iter().map(|column| vec![0.0; column.len()]).collect();
-        Self { scm, acted, reached: reached(scm, acted), seen, values, changes, chance }
+        values.iter_mut().zip(seen).for_each(|(values, seen)| values.copy_from_slice(seen));
+        let Reach { scm, acted, variables: reached, .. } = reach;
+        Self { scm, acted, reached, seen, values, changes, chance }
     }
 
     /// Works out every value of one `row`, which is this `step` of its episode. Rows come in order.
     pub fn settle_row(&mut self, row: usize, step: usize) -> Result<()> {
         (0..self.reached.len())
             .try_for_each(|at| self.settle(Cell { variable: self.reached[at], row, step }))
-    }
-
-    /// Each variable's values under the actions.
-    pub fn into_values(self) -> Vec<Vec<f64>> {
-        self.values
     }
 
     fn settle(&mut self, cell: Cell) -> Result<()> {
@@ -86,8 +84,7 @@ impl<'a> Worlds<'a> {
         let raw = (seen - old.offset) / old.gain;
         let found = match (self.passed_on(cell, old, new), &new.source) {
             (Some(passed), _) => passed.map(|passed| {
-                let rescaled = if new.gain == old.gain { 0.0 } else { (new.gain - old.gain) * raw };
-                let change = rescaled + new.gain * passed + (new.offset - old.offset);
+                let change = readjustment(old, new, seen) + new.gain * passed;
                 (seen + change, change)
             }),
             (None, Source::Planned(plan)) => Ok(new.adjust(plan.at(step))).map(|v| (v, v - seen)),
@@ -136,7 +133,7 @@ impl<'a> Worlds<'a> {
             return new.noise.as_constant().or(fresh).map(value).ok_or(Open::Noise);
         };
         let value = |noise: f64| old.noise.carry(noise, &new.noise).map_or(f64::NAN, value);
-        let before = cell.read_all(&self.seen, &old.causes)?;
+        let before = cell.read_all(self.seen, &old.causes)?;
         let abduction = old.mechanism.abduce(&before, raw);
         match (abduction, old.noise.as_constant(), &mut self.chance) {
             (Abduction::Impossible, ..) => Err(Open::Impossible),
@@ -190,32 +187,4 @@ impl<'a> Worlds<'a> {
         };
         ModelError::NoSingleAnswer { variable, row, reason }.into()
     }
-}
-
-/// The variables that were acted on and all their effects, in the order of `acted`.
-fn reached(scm: &Scm, acted: &Scm) -> Vec<usize> {
-    let (old, new) = (&scm.variables, &acted.variables);
-    let mut effects = vec![Vec::new(); new.len()];
-    for (index, variable) in new.iter().enumerate() {
-        variable.causes().for_each(|cause| effects[cause.variable].push(index));
-    }
-    let mut waiting: Vec<_> = (0..new.len()).filter(|&at| !is_alike(&old[at], &new[at])).collect();
-    let mut is_reached = vec![false; new.len()];
-    while let Some(next) = waiting.pop() {
-        is_reached[next] = true;
-        waiting.append(&mut effects[next]);
-    }
-    acted.order.all().filter(|&variable| is_reached[variable]).collect()
-}
-
-fn is_alike(old: &Variable, new: &Variable) -> bool {
-    let is_kept = |(old, new): (&Rule, &Rule)| {
-        kept_driver(old, new).is_some() && (old.gain, old.offset) == (new.gain, new.offset)
-    };
-    old.switches == new.switches && old.rules.iter().zip(&new.rules).all(is_kept)
-}
-
-#[inline]
-fn kept_driver<'r>(old: &Rule, new: &'r Rule) -> Option<&'r Driver> {
-    new.driver().filter(|&a| old.driver().is_some_and(|b| std::ptr::eq(a, b)))
 }

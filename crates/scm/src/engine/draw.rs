@@ -1,37 +1,22 @@
 //! The noise of the rows that are logged.
 
-use std::hint::black_box;
 use std::ops::Range;
 
 use causalkin_core::{Result, Run};
 
 use super::share::Column;
+use crate::Noise;
 use crate::model::Variable;
 use crate::stream::Stream;
-use crate::{ModelError, Noise, Scm};
 
 /// Few enough values to stay in the fastest cache while they are drawn.
 const BATCH: usize = 2_048;
 
-/// Asks for the whole sample's memory at once. A system that overcommits would grant each column
-/// alone, and end the process when they are filled. The request also tells an allocator such as
-/// glibc's how much to keep for the next sample.
-pub(super) fn check_memory(scm: &Scm, rows: usize) -> Result<()> {
-    room_for(rows.saturating_mul(scm.variables.len())).map(|room| drop(black_box(room)))
-}
-
-fn room_for(count: usize) -> Result<Vec<f64>> {
-    let mut values = Vec::new();
-    values.try_reserve_exact(count).map_err(|_| ModelError::TooLarge {
-        what: format!("a sample of {count} values"),
-        limit: "this machine's memory",
-    })?;
-    Ok(values)
-}
-
 /// A column whose noise is drawn when its rows are first asked for.
 pub(super) struct Drawing<'a> {
-    pub values: Vec<f64>,
+    values: &'a mut [f64],
+    /// The rows before this one have their noise or their values.
+    filled: usize,
     variable: &'a Variable,
     episode_rows: usize,
     usual: Option<(&'a Noise, Stream)>,
@@ -42,8 +27,12 @@ pub(super) struct Drawing<'a> {
 }
 
 impl<'a> Drawing<'a> {
-    /// For `episodes` of one length.
-    pub fn new(variable: &'a Variable, episodes: &[Range<usize>], run: &'a Run) -> Result<Self> {
+    pub fn new(
+        variable: &'a Variable,
+        room: &'a mut [f64],
+        episode_rows: usize,
+        run: &'a Run,
+    ) -> Self {
         let stream = || Stream::new(run.seed(), &variable.name, 0);
         let mut noises = variable.rules.iter().filter_map(|rule| Some(&rule.driver()?.noise));
         let (usual, mut others) = (noises.next(), Vec::<(Noise, Stream)>::new());
@@ -52,19 +41,18 @@ impl<'a> Drawing<'a> {
                 others.push((noise.standard(), stream()));
             }
         }
-        let (usual, episode_rows) = (usual.map(|noise| (noise, stream())), episodes[0].len());
-        let values = room_for(episodes.len() * episode_rows)?;
-        Ok(Self { values, variable, episode_rows, usual, others, run })
+        let usual = usual.map(|noise| (noise, stream()));
+        Self { values: room, filled: 0, variable, episode_rows, usual, others, run }
     }
 }
 
 impl Column for Drawing<'_> {
     fn rows(&mut self, rows: Range<usize>) -> Result<&mut [f64]> {
-        for start in (self.values.len()..rows.end).step_by(BATCH) {
+        for start in (self.filled..rows.end).step_by(BATCH) {
             self.run.check()?;
-            let mut values = std::mem::take(&mut self.values);
-            values.resize(rows.end.min(start + BATCH), 0.0);
-            self.load(start, &mut values[start..]);
+            self.filled = rows.end.min(start + BATCH);
+            let values = std::mem::take(&mut self.values);
+            self.load(start, &mut values[start..self.filled]);
             self.values = values;
         }
         Ok(&mut self.values[rows])
@@ -87,7 +75,8 @@ impl Column for Drawing<'_> {
         }
     }
 
-    fn store(&mut self, _first: usize, values: &[f64]) {
-        self.values.extend_from_slice(values);
+    fn store(&mut self, first: usize, values: &[f64]) {
+        self.filled = first + values.len();
+        self.values[first..self.filled].copy_from_slice(values);
     }
 }

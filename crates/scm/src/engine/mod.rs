@@ -1,6 +1,8 @@
 //! Runs a model: draws a column of noise for each variable, and turns those into values in place.
 
+mod block;
 mod draw;
+mod in_place;
 mod operation;
 mod share;
 mod sheet;
@@ -8,14 +10,14 @@ mod stability;
 
 use std::iter;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
-use causalkin_core::{Control, Result, Run};
-use draw::{Drawing, check_memory};
+use causalkin_core::{Control, Result, Run, Values};
+use draw::Drawing;
 use share::{Column, LANES, Share, Span};
 pub(crate) use stability::{check_growth, check_linear_loops, is_unstable, nonlinear_looped};
 
 use crate::Scm;
+use crate::grid::{Grid, map_mut};
 
 /// A thread takes about this many steps at a time.
 const PIECE: usize = 4_096;
@@ -36,51 +38,46 @@ pub(crate) fn sample(
     episodes: &[Range<usize>],
     opening: &Opening,
     control: &Control,
-) -> Result<Vec<Vec<f64>>> {
+) -> Result<Vec<Values>> {
     let (run, count) = (control.start()?, scm.variables.len());
     let rows = episodes.len() * episodes[0].len();
-    check_memory(scm, rows)?;
-    let drawing = |index: usize| Drawing::new(&scm.variables[index], episodes, &run);
+    let mut grid = Grid::new(count, rows)?;
+    let drawing = |(variable, room)| Drawing::new(variable, room, episodes[0].len(), &run);
+    let mut columns: Vec<_> = scm.variables.iter().zip(grid.columns_mut()).map(drawing).collect();
     if control.threads == Some(1) {
-        let mut columns = (0..count).map(drawing).collect::<Result<Vec<_>>>()?;
         let spans = spans(scm, episodes);
         let pieces = pieces_of(&spans, opening.warm_up).enumerate();
         Share::new(scm, opening, &run, &mut columns).compute(pieces)?;
-        return Ok(columns.into_iter().map(|column| column.values).collect());
+    } else {
+        let cost = (count * rows).saturating_mul(16);
+        map_mut(&run, None, columns, cost, |_, column| column.rows(0..rows).map(drop))?;
+        evolve(scm, grid.columns_mut(), episodes, opening, &run)?;
     }
-    let mut columns = run.map(None, count, (count * rows).saturating_mul(16), |index| {
-        let mut column = drawing(index)?;
-        column.rows(0..rows)?;
-        Ok(column.values)
-    })?;
-    evolve(scm, &mut columns, episodes, opening, &run)?;
-    Ok(columns)
+    Ok(grid.into_columns())
 }
 
 /// Turns `columns` of noise into the variables' values.
 pub(crate) fn evolve(
     scm: &Scm,
-    columns: &mut [Vec<f64>],
+    mut columns: Vec<&mut [f64]>,
     episodes: &[Range<usize>],
     opening: &Opening,
     run: &Run,
 ) -> Result<()> {
     let steps = columns[0].len() + episodes.len() * opening.warm_up;
     let cost = steps.saturating_mul(8 * columns.len());
-    let mut rest: Vec<&mut [f64]> = columns.iter_mut().map(Vec::as_mut_slice).collect();
     let spans = spans(scm, episodes);
     let mut pieces = Vec::new();
     for spans in pieces_of(&spans, opening.warm_up) {
         let rows = spans.iter().map(|span| span.rows).sum();
-        let own: Vec<_> = rest.iter_mut().filter_map(|rest| rest.split_off_mut(..rows)).collect();
-        pieces.push((spans, Mutex::new(own)));
+        let own: Vec<_> =
+            columns.iter_mut().filter_map(|rest| rest.split_off_mut(..rows)).collect();
+        pieces.push((spans, own));
     }
-    let compute = |index: usize| {
-        let (spans, columns) = &pieces[index];
-        let mut columns = columns.lock().unwrap_or_else(PoisonError::into_inner);
-        Share::new(scm, opening, run, &mut columns).compute(iter::once((index, *spans)))
+    let compute = |index: usize, (spans, columns): &mut (&[Span], Vec<&mut [f64]>)| {
+        Share::new(scm, opening, run, columns).compute(iter::once((index, *spans)))
     };
-    run.map(None, pieces.len(), cost, compute).map(drop)
+    map_mut(run, None, pieces, cost, compute).map(drop)
 }
 
 fn spans(scm: &Scm, episodes: &[Range<usize>]) -> Vec<Span> {

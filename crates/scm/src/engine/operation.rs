@@ -1,12 +1,13 @@
 //! One rule at work on the cells of a sheet.
 
-use causalkin_core::numerics::finite;
+use std::collections::HashMap;
 
+use super::block::{all_finite, call, finish, prepare};
 use crate::Mechanism;
-use crate::model::{Rule, Source};
+use crate::model::Rule;
 
-/// A linear rule keeps this many sums in registers while it reads its causes.
-const SUMS: usize = 32;
+/// The terms of this many linear rules take turns.
+const TOGETHER: usize = 16;
 
 /// A rule with its cells looked up, for the first step of a block.
 #[derive(Clone)]
@@ -23,84 +24,38 @@ impl Operation<'_> {
     /// Does what needs no causes.
     #[inline(always)]
     pub fn prepare<const L: usize>(&self, cells: &mut [[f64; L]], first_step: usize, steps: usize) {
-        let own = &mut cells[self.target..][..steps];
-        if let Source::Planned(plan) = &self.rule.source {
-            own.iter_mut().zip(first_step..).for_each(|(cell, step)| *cell = [plan.at(step); L]);
-        }
-        if self.mechanism.is_none() && self.rule.is_adjusted() {
-            own.as_flattened_mut().iter_mut().for_each(|value| *value = self.rule.adjust(*value));
-        }
+        prepare(self.rule, &mut cells[self.target..][..steps], first_step);
     }
 
-    /// Gives the same bits as [`Self::run_step`] on each step.
+    /// For a rule that does not read its own variable.
     #[inline(always)]
-    pub fn run_block<const L: usize>(
-        &self,
-        cells: &mut [[f64; L]],
-        steps: usize,
-        causes: &mut Vec<f64>,
-    ) {
-        let together = if self.mechanism.is_none() { steps - steps % (SUMS / L) } else { 0 };
-        let values = cells.as_flattened_mut();
-        for step in (0..together).step_by(SUMS / L) {
-            let place = |cell: usize| (cell + step) * L..(cell + step) * L + SUMS;
-            let mut sums = [0.0; SUMS];
-            sums.copy_from_slice(&values[place(self.target)]);
-            for &(cell, weight) in &self.terms {
-                let cause = &values[place(cell)];
-                for index in 0..SUMS {
-                    sums[index] += weight * cause[index];
-                }
-            }
-            values[place(self.target)].copy_from_slice(&sums);
-        }
-        for step in together..steps {
-            self.run_step(cells, step, causes);
-        }
+    pub fn run_block<const L: usize>(&self, cells: &mut [[f64; L]], steps: usize) {
+        let (before, rest) = cells.split_at_mut(self.target);
+        let (own, after) = rest.split_at_mut(steps);
+        let from = |cell: usize| match cell.checked_sub(self.target + steps) {
+            Some(cell) => &after[cell..][..steps],
+            None => &before[cell..][..steps],
+        };
+        let causes = self.terms.iter().map(|&(cell, weight)| (from(cell).as_flattened(), weight));
+        finish(self.rule, own.as_flattened_mut(), &Vec::from_iter(causes));
     }
 
-    #[inline(always)]
-    fn run_step<const L: usize>(&self, cells: &mut [[f64; L]], step: usize, causes: &mut Vec<f64>) {
-        if let Some(mechanism) = self.mechanism {
-            return self.call(mechanism, cells, step, causes);
-        }
-        let mut sums = cells[self.target + step];
-        for &(cell, weight) in &self.terms {
-            let cause = cells[cell + step];
-            for lane in 0..L {
-                sums[lane] += weight * cause[lane];
-            }
-        }
-        cells[self.target + step] = sums;
-    }
-
+    /// Runs a rule that is not linear on the first step of `cells`.
     #[inline(never)]
-    fn call<const L: usize>(
-        &self,
-        mechanism: &dyn Mechanism,
-        cells: &mut [[f64; L]],
-        step: usize,
-        causes: &mut Vec<f64>,
-    ) {
+    fn run_step<const L: usize>(&self, cells: &mut [[f64; L]], causes: &mut Vec<f64>) {
+        let Some(mechanism) = self.mechanism else { return };
         #[allow(clippy::needless_range_loop, reason = "a lane indexes a cell, and not `cells`")]
         for lane in 0..L {
             causes.clear();
-            causes.extend(self.terms.iter().map(|&(cell, _)| cells[cell + step][lane]));
-            let own = &mut cells[self.target + step][lane];
-            // Users' code is never shown a value that has already failed.
-            let is_sound = causes.iter().all(|cause| cause.is_finite());
-            *own =
-                if is_sound { self.rule.adjust(mechanism.value(causes, *own)) } else { f64::NAN };
+            causes.extend(self.terms.iter().map(|&(cell, _)| cells[cell][lane]));
+            let own = &mut cells[self.target][lane];
+            *own = call(self.rule, mechanism, causes, *own);
         }
     }
 
     #[inline(always)]
     pub fn is_finite<const L: usize>(&self, cells: &[[f64; L]], steps: usize) -> bool {
-        let mut faults = 0_u64;
-        for &value in cells[self.target..][..steps].as_flattened() {
-            faults |= u64::from(!finite(value));
-        }
-        faults == 0
+        all_finite(cells[self.target..][..steps].as_flattened())
     }
 }
 
@@ -109,7 +64,6 @@ pub(super) struct Round<'a>(Vec<Leg<'a>>);
 
 /// The terms of consecutive linear rules, in one list because a loop for each rule would be
 /// mispredicted, and then the next rule that is not linear.
-#[derive(Default)]
 struct Leg<'a> {
     /// The target's cell, the cause's cell and the weight.
     terms: Vec<(u32, u32, f64)>,
@@ -121,21 +75,19 @@ impl<'a> Round<'a> {
     where
         'a: 'b,
     {
-        let (mut legs, mut leg) = (Vec::new(), Leg::default());
+        let (mut legs, mut linear) = (Vec::new(), Vec::new());
         for operation in operations {
             if operation.mechanism.is_some() {
-                leg.then = Some(operation.clone());
-                legs.push(std::mem::take(&mut leg));
+                let terms = interleaved(&std::mem::take(&mut linear));
+                legs.push(Leg { terms, then: Some(operation.clone()) });
             } else {
-                let target = operation.target as u32;
-                leg.terms.extend(operation.terms.iter().map(|&(cell, w)| (target, cell as u32, w)));
+                linear.push(operation);
             }
         }
-        legs.push(leg);
+        legs.push(Leg { terms: interleaved(&linear), then: None });
         Self(legs)
     }
 
-    /// Gives the same bits as [`Operation::run_step`] on each rule.
     #[inline(always)]
     pub fn run<const L: usize>(&self, cells: &mut [[f64; L]], step: usize, causes: &mut Vec<f64>) {
         let cells = &mut cells[step..];
@@ -148,8 +100,24 @@ impl<'a> Round<'a> {
                 cells[target as usize] = sums;
             }
             if let Some(operation) = &leg.then {
-                operation.run_step(cells, 0, causes);
+                operation.run_step(cells, causes);
             }
         }
     }
+}
+
+/// The terms of linear rules, in an order in which a sum seldom waits for the one before it. Those
+/// of one rule keep their order, and so their rounding, and follow all of a cause of the same step.
+fn interleaved(operations: &[&Operation]) -> Vec<(u32, u32, f64)> {
+    let (mut terms, mut finished) = (Vec::new(), HashMap::new());
+    for (place, operation) in operations.iter().enumerate() {
+        let mut turn = 0;
+        for &(cell, weight) in &operation.terms {
+            turn = 1 + finished.get(&cell).map_or(turn, |&last| usize::max(turn, last));
+            terms.push(((place / TOGETHER, turn), (operation.target as u32, cell as u32, weight)));
+        }
+        finished.insert(operation.target, turn);
+    }
+    terms.sort_by_key(|term| term.0);
+    terms.into_iter().map(|term| term.1).collect()
 }

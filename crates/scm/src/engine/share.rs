@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use causalkin_core::{Result, Run};
 
-use super::Opening;
 use super::sheet::Sheet;
+use super::{Opening, in_place};
 use crate::Scm;
 use crate::stream::Stream;
 
@@ -75,12 +75,26 @@ impl<'a, C: Column> Share<'a, C> {
                 if spans.len() == LANES && spans.iter().all(is_alike) {
                     let sheet = wide.get_or_insert_with(|| Sheet::<LANES>::new(self.scm));
                     self.run_spans(sheet, &spans[0])?;
+                } else if self.scm.max_lag == 0 {
+                    spans.iter().try_for_each(|span| self.run_in_place(span))?;
                 } else {
                     let sheet = narrow.get_or_insert_with(|| Sheet::<1>::new(self.scm));
                     spans.iter().try_for_each(|span| self.run_spans(sheet, span))?;
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Computes the next span of a static model.
+    fn run_in_place(&mut self, span: &Span) -> Result<()> {
+        let block = in_place::block_rows(self.scm);
+        for done in (0..span.rows).step_by(block) {
+            self.run.check()?;
+            let rows = self.next_row + done..self.next_row + span.rows.min(done + block);
+            in_place::compute(self.scm, self.columns, rows, span.first_step + done)?;
+        }
+        self.next_row += span.rows;
         Ok(())
     }
 

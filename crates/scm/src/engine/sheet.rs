@@ -9,6 +9,8 @@ use crate::{ModelError, Scm};
 
 /// The number of values in a block of one variable, unless lags are longer.
 const BLOCK: usize = 256;
+/// With more variables, a step through a shorter block is much quicker.
+const WIDE: usize = 256;
 /// Only a runaway loop gets here.
 const HUGE: f64 = 1e30;
 
@@ -34,14 +36,8 @@ impl<'a, const L: usize> Sheet<'a, L> {
         let cell = |cause: Lagged| cause.variable * stride + scm.max_lag - cause.lag;
         let operation = |index: usize, rule: &'a Rule| {
             let target = cell(Lagged::new(index, 0));
-            let (terms, mechanism) = match rule.terms() {
-                Some(terms) => (terms.map(|(cause, w)| (cell(cause), w)).collect(), None),
-                None => (
-                    rule.causes().iter().map(|&cause| (cell(cause), 0.0)).collect(),
-                    rule.driver().map(|driver| &*driver.mechanism),
-                ),
-            };
-            Operation { rule, target, terms, mechanism }
+            let terms = rule.weighted().map(|(cause, weight)| (cell(cause), weight)).collect();
+            Operation { rule, target, terms, mechanism: rule.nonlinear() }
         };
         let operations = (scm.variables.iter().enumerate())
             .map(|(index, v)| v.rules.iter().map(|rule| operation(index, rule)).collect())
@@ -52,7 +48,8 @@ impl<'a, const L: usize> Sheet<'a, L> {
     }
 
     fn longest_block(scm: &Scm) -> usize {
-        scm.max_lag.max(BLOCK / L.min(4))
+        let is_wide = L > 1 || scm.variables.len() > WIDE;
+        scm.max_lag.max(if is_wide { BLOCK / 4 } else { BLOCK })
     }
 
     /// Begins new episodes after `past`.
@@ -104,7 +101,7 @@ impl<'a, const L: usize> Sheet<'a, L> {
                 let mut is_sound = true;
                 for operation in scm.order.free.iter().map(acting) {
                     operation.prepare(cells, *first_step, steps);
-                    operation.run_block(cells, steps, &mut causes);
+                    operation.run_block(cells, steps);
                     is_sound &= operation.is_finite(cells, steps);
                 }
                 for operation in looped() {

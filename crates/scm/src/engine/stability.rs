@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use causalkin_core::{Error, Result};
+use causalkin_core::{Error, Result, Values};
 use petgraph::graph::DiGraph;
 
 use crate::stream::Stream;
@@ -20,11 +20,7 @@ pub(crate) fn check_linear_loops(scm: &Scm) -> Result<()> {
 }
 
 /// Refuses a sample in which a variable of nonlinear feedback grows exponentially.
-pub(crate) fn check_growth(
-    scm: &Scm,
-    columns: &[Vec<f64>],
-    episodes: &[Range<usize>],
-) -> Result<()> {
+pub(crate) fn check_growth(scm: &Scm, columns: &[Values], episodes: &[Range<usize>]) -> Result<()> {
     let runs_away = |&index: &usize| {
         episodes.iter().any(|rows| triples_steadily(&columns[index][rows.clone()]))
     };

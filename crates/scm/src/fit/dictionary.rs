@@ -1,5 +1,6 @@
 //! The terms that may be added to a linear fit.
 
+use super::extent::{Extent, Units, scattered};
 use super::sample::Sample;
 use super::term::{Coordinate, Factor, Product, Profile, Reading};
 
@@ -9,13 +10,15 @@ const FINE_COORDINATES: usize = 40;
 const PRODUCT_COORDINATES: usize = 110;
 /// A richer family of products is tried if it has at most this many.
 const FAMILY_SIZE: usize = 1_500;
+/// Curves are placed by the quantiles of this many values.
+const FOR_QUANTILES: usize = 4_096;
 
 pub(super) fn has_products(sample: &Sample) -> bool {
     sample.coordinates.len() <= PRODUCT_COORDINATES
 }
 
 pub(super) struct Dictionary {
-    /// The first is none, which stands for 1.
+    /// The first is none, which stands for 1. Those of a coordinate start with its line.
     pub factors: Vec<Option<Factor>>,
     /// Each is the product of three factors. Neighbours mostly share the first two.
     pub candidates: Vec<[usize; 3]>,
@@ -26,8 +29,11 @@ impl Dictionary {
         let mut dictionary = Self { factors: vec![None], candidates: Vec::new() };
         let (mut lines, mut broad) = (Vec::new(), Vec::new());
         for &coordinate in &sample.coordinates {
+            let Some((coordinate, sorted)) = centred(coordinate, sample) else {
+                lines.push(dictionary.add(coordinate, Profile::Line));
+                continue;
+            };
             lines.push(dictionary.add(coordinate, Profile::Line));
-            let Some(sorted) = sorted_readings(&coordinate, sample) else { continue };
             broad
                 .extend(broad_profiles(&sorted).map(|profile| dictionary.add(coordinate, profile)));
             if sample.coordinates.len() <= FINE_COORDINATES {
@@ -67,13 +73,16 @@ impl Dictionary {
     }
 }
 
-/// None if the coordinate is no amount, so that a line says all.
-fn sorted_readings(coordinate: &Coordinate, sample: &Sample) -> Option<Vec<f64>> {
-    let Reading::Amount(units) = coordinate.reading else { return None };
-    let mut sorted: Vec<_> =
-        sample.causes[coordinate.cause].iter().map(|&v| units.reduce(v)).collect();
+/// The coordinate around its median, where products need the fewest other terms, and some of its
+/// readings, rising. None if it is no amount, so that a line says all.
+fn centred(coordinate: Coordinate, sample: &Sample) -> Option<(Coordinate, Vec<f64>)> {
+    let Reading::Amount(_) = coordinate.reading else { return None };
+    let values = &sample.causes[coordinate.cause];
+    let (extent, mut sorted) = (Extent::of(values), scattered(values, FOR_QUANTILES));
     sorted.sort_unstable_by(f64::total_cmp);
-    Some(sorted)
+    let units = Units::around(sorted[sorted.len() / 2], extent);
+    sorted.iter_mut().for_each(|value| *value = units.reduce(*value));
+    Some((Coordinate::amount(coordinate.cause, units, extent), sorted))
 }
 
 /// Overlapping bumps on an even grid of `parts` parts, over all but the extremes.
@@ -81,8 +90,8 @@ fn bumps(sorted: &[f64], parts: usize) -> impl Iterator<Item = Profile> + use<> 
     let margin = sorted.len() / 100;
     let (low, high) = (sorted[margin], sorted[sorted.len() - 1 - margin]);
     let gap = (high - low) / parts as f64;
-    let bump = move |part| Profile::Bump { centre: low + gap * part as f64, width: 2.0 * gap };
-    (0..=parts).filter(move |_| gap > 0.0).map(bump)
+    let bump = move |part| Profile::Bump { centre: low + gap * part as f64, steepness: 0.5 / gap };
+    (0..=parts).filter(move |_| gap >= f64::MIN_POSITIVE).map(bump)
 }
 
 fn broad_profiles(sorted: &[f64]) -> impl Iterator<Item = Profile> {

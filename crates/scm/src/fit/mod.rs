@@ -1,21 +1,30 @@
 //! Mechanisms from data, on a given graph.
 
+mod angles;
 mod curve;
+mod dial;
 mod dictionary;
+mod extent;
 mod mechanisms;
+mod residuals;
 mod sample;
 mod select;
+mod signals;
 mod solve;
+mod sweep;
 mod term;
 
-use causalkin_core::{
-    Control, Notice, NoticeKind, Result, Run, Stage, TimeSeries, control_setters,
-};
+use causalkin_core::numerics::add_products;
+use causalkin_core::{Control, Notice, NoticeKind, Result, Run, Stage, Values, control_setters};
+use curve::Curve;
+use dial::Dial;
 use mechanisms::{Classifier, Regression};
 use sample::Sample;
+use signals::Signals;
+use term::Product;
 
 use crate::data::{Columns, check_kind};
-use crate::moments::mean_and_deviation;
+use crate::grid::{Grid, map_mut};
 use crate::{Data, Equation, ModelError, Noise, Scm, Structure};
 
 /// Fits a model to data, on a given or discovered graph.
@@ -61,7 +70,8 @@ impl Fit {
     ///
     /// # Errors
     /// If a link is bidirected or has no direction, a column is absent, or a variable has too few
-    /// complete rows, over 100 categories, or over 512 causes, counting one for each category.
+    /// complete rows, over 100 categories, or over 512 causes, counting one for each category
+    /// and up to five for an angle.
     pub fn fit<D: Data>(&self, graph: &(impl Structure + ?Sized), data: &D) -> Result<Scm> {
         let (run, log) = (self.control.start()?, data.series());
         let columns = Columns::of(log);
@@ -70,14 +80,17 @@ impl Fit {
         let mut notices = log.notices().to_vec();
         notices.extend(drop_empty(&mut equations, &columns)?);
         check_kind::<D>(Scm::new(equations.clone())?.max_lag)?;
-        let cost = log.rows().saturating_mul(1_000 * equations.len());
-        let fitted = run.map(Some(Stage::Learning), equations.len(), cost, |index| {
-            let sample = Sample::gather(&equations[index], &columns)?;
-            self.fit_equation::<D>(equations[index].clone(), &sample, log, &run)
-        })?;
-        let (equations, found): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
-        notices.extend(found.into_iter().flatten());
-        let mut scm = Scm::new(equations)?;
+        let signals = Signals::of(&equations, &columns)?;
+        let mut residuals = Grid::new(equations.len(), log.rows())?;
+        let cost =
+            log.rows().saturating_mul(equations.len() * if self.linear { 10 } else { 1_000 });
+        let fit = |index: usize, room: &mut &mut [f64]| {
+            self.fit_equation::<D>(equations[index].clone(), &signals, room, &run)
+        };
+        let mut fitted = map_mut(&run, Some(Stage::Learning), residuals.columns_mut(), cost, fit)?;
+        notices.extend(fitted.iter_mut().flat_map(|fitted| fitted.notices.drain(..)));
+        let finished = fitted.into_iter().zip(residuals.into_columns());
+        let mut scm = Scm::new(finished.map(|(fitted, residuals)| fitted.with_noise(residuals)))?;
         (scm.step_seconds, scm.notices) = (log.step_seconds(), notices);
         for variable in &mut scm.variables {
             variable.is_angle = columns.is_angle(&variable.name);
@@ -85,40 +98,59 @@ impl Fit {
         Ok(scm)
     }
 
+    /// Writes the residuals of an amount to the start of `room`.
     fn fit_equation<D: Data>(
         &self,
         mut equation: Equation,
-        sample: &Sample,
-        log: &TimeSeries,
+        signals: &Signals,
+        room: &mut [f64],
         run: &Run,
-    ) -> Result<(Equation, Vec<Notice>)> {
-        let name = equation.name.clone();
-        let mut notices = redundancy_notices(&equation, sample, run)?;
+    ) -> Result<Fitted> {
+        let (name, columns) = (equation.name.clone(), signals.columns);
+        let sample = &Sample::gather(&equation, signals)?;
+        let (weights, kept) =
+            solve::least_squares(&Product::lines(&sample.coordinates), sample, run)?;
+        let mut notices = redundancy_notices(&equation, sample, &kept);
         if !self.linear && !dictionary::has_products(sample) {
             let message = format!("`{name}` has too many causes for their products to be tried");
             notices.push(Notice::new(NoticeKind::StoppedEarly, [&name], message));
         }
         equation = equation.start(sample.target[0]);
-        if log.is_categorical(&name) {
-            equation = equation.labels(log.labels(&name));
+        if columns.log.is_categorical(&name) {
+            equation = equation.labels(columns.log.labels(&name));
         }
-        if let Some(levels) = &sample.levels {
-            let classifier = Classifier::fit(sample, levels, self.linear, run)?;
-            return Ok((equation.mechanism(classifier), notices));
+        if let Some(levels) = sample.levels(&name, columns)? {
+            let equation = equation.mechanism(Classifier::fit(sample, &levels, self.linear, run)?);
+            return Ok(Fitted { equation, notices, residuals: None });
         }
-        let (regression, residuals) = Regression::fit(sample, self.linear, run)?;
-        if D::IN_TIME && has_memory(&residuals, &sample.target) {
-            let message = format!(
-                "what the causes of `{name}` leave unexplained carries over from step to step, \
-                 and its simulated noise will not; the graph may lack a link or a lag"
-            );
-            notices.push(Notice::new(NoticeKind::Assumption, [&name], message));
-        }
-        Ok((equation.mechanism(regression).noise(Noise::resampled(residuals)), notices))
+        let dial = if columns.is_angle(&name) { Dial::if_wrapped(sample, run)? } else { None };
+        let (straight, residuals) = (Curve::of_lines(sample, weights), &mut room[..sample.rows()]);
+        let regression = Regression::fit(sample, straight, dial, self.linear, residuals, run)?;
+        notices.extend((D::IN_TIME && has_memory(residuals)).then(|| memory_notice(&name)));
+        let residuals = Some((sample.rows(), regression.spread()));
+        Ok(Fitted { equation: equation.mechanism(regression), notices, residuals })
     }
 }
 
-fn redundancy_notices(equation: &Equation, sample: &Sample, run: &Run) -> Result<Vec<Notice>> {
+/// An equation whose noise is still to come.
+struct Fitted {
+    equation: Equation,
+    notices: Vec<Notice>,
+    /// For an amount, their number and their unit.
+    residuals: Option<(usize, f64)>,
+}
+
+impl Fitted {
+    fn with_noise(self, residuals: Values) -> Equation {
+        let Some((count, unit)) = self.residuals else { return self.equation };
+        self.equation.noise(Noise::among_first(count, residuals).scaled(unit))
+    }
+}
+
+/// Names the causes that have none of the `kept` terms among [`Product::lines`].
+fn redundancy_notices(equation: &Equation, sample: &Sample, kept: &[usize]) -> Vec<Notice> {
+    let mut has_effect = vec![false; sample.causes.len()];
+    kept[1..].iter().for_each(|&term| has_effect[sample.coordinates[term - 1].cause] = true);
     let notice = |cause: usize| {
         let (name, cause) = (&equation.name, &equation.causes[cause]);
         let message = format!(
@@ -127,7 +159,7 @@ fn redundancy_notices(equation: &Equation, sample: &Sample, run: &Run) -> Result
         );
         Notice::new(NoticeKind::Collinear, [name, &cause.name], message)
     };
-    Ok(solve::redundant_causes(sample, run)?.into_iter().map(notice).collect())
+    (0..has_effect.len()).filter(|&cause| !has_effect[cause]).map(notice).collect()
 }
 
 fn refuse_hidden_causes(equations: &[Equation]) -> Result<()> {
@@ -158,9 +190,18 @@ fn drop_empty(equations: &mut Vec<Equation>, columns: &Columns) -> Result<Vec<No
 }
 
 /// Whether successive residuals are clearly correlated, and more than rounding.
-fn has_memory(residuals: &[f64], target: &[f64]) -> bool {
-    let (count, deviation) = (residuals.len() as f64, mean_and_deviation(residuals).1);
-    let products = residuals.windows(2).map(|pair| (pair[0] / deviation) * (pair[1] / deviation));
-    deviation > 1e-9 * mean_and_deviation(target).1
-        && (products.sum::<f64>() / count).abs() > (4.0 / count.sqrt()).max(0.3)
+fn has_memory(residuals: &[f64]) -> bool {
+    let (count, mut sums) = (residuals.len() as f64, [0.0; 2]);
+    let (earlier, later) = (&residuals[..residuals.len() - 1], &residuals[1..]);
+    add_products(&[later], &[later, earlier], &mut sums, 2);
+    let [squares, products] = sums;
+    (squares / count).sqrt() > 1e-9 && (products / squares).abs() > (4.0 / count.sqrt()).max(0.3)
+}
+
+fn memory_notice(name: &str) -> Notice {
+    let message = format!(
+        "what the causes of `{name}` leave unexplained carries over from step to step, and its \
+         simulated noise will not; the graph may lack a link or a lag"
+    );
+    Notice::new(NoticeKind::Assumption, [name], message)
 }

@@ -1,8 +1,13 @@
 //! The complete rows of one variable and its causes.
 
-use causalkin_core::numerics::few_levels;
-use causalkin_core::{Error, Result, full_turn};
+use std::borrow::Cow;
 
+use causalkin_core::numerics::few_levels;
+use causalkin_core::{Error, Result};
+
+use super::angles;
+use super::extent::{Extent, Units};
+use super::signals::Signals;
 use super::term::{Coordinate, Reading};
 use crate::data::Columns;
 use crate::{Equation, ModelError};
@@ -12,64 +17,65 @@ const MAX_COORDINATES: usize = 512;
 /// The rows needed beyond one for each coefficient.
 const SPARE_ROWS: usize = 5;
 
-#[derive(Clone, Default)]
-pub(super) struct Sample {
-    pub target: Vec<f64>,
-    /// The target's values, if it is categorical or has at most two.
-    pub levels: Option<Vec<f64>>,
-    /// A full turn of the target, if it is an angle.
-    pub period: Option<f64>,
-    pub causes: Vec<Vec<f64>>,
+pub(super) struct Sample<'a> {
+    pub target: Cow<'a, [f64]>,
+    /// Those in which the target is fitted.
+    pub units: Units,
+    pub causes: Vec<Cow<'a, [f64]>>,
     pub coordinates: Vec<Coordinate>,
     /// Each categorical cause, with the values that were seen.
     pub categories: Vec<(usize, Vec<f64>)>,
+    /// The causes that were declared as angles.
+    pub angles: Vec<usize>,
 }
 
-impl Sample {
-    pub fn gather(equation: &Equation, columns: &Columns) -> Result<Self> {
-        let (name, log) = (&equation.name, columns.log);
-        let mut sources = vec![(columns.get(name)?, 0)];
+impl<'a> Sample<'a> {
+    pub fn gather(equation: &Equation, signals: &Signals<'a>) -> Result<Self> {
+        let (name, runs) = (&equation.name, signals.complete_runs(equation));
+        let rows = runs.iter().map(ExactSizeIterator::len).sum();
+        check_rows(name, rows, 1)?;
+        let (target, extent) = signals.read(name, &runs, 0);
+        let (causes, coordinates, categories, angles) = Default::default();
+        let units = Units::of(&target, extent);
+        let mut sample = Self { target, units, causes, coordinates, categories, angles };
         for cause in &equation.causes {
-            sources.push((columns.get(&cause.name)?, cause.lag));
-        }
-        let depth = sources.iter().map(|source| source.1).max().unwrap_or(0);
-        let rows: Vec<usize> = (log.episodes().flat_map(|rows| rows.skip(depth)))
-            .filter(|row| sources.iter().all(|(values, lag)| values[row - lag].is_finite()))
-            .collect();
-        check_rows(name, rows.len(), 1)?;
-        let pick =
-            |&(values, lag): &(&[f64], usize)| rows.iter().map(|row| values[row - lag]).collect();
-        let (target, causes) = (pick(&sources[0]), sources[1..].iter().map(pick).collect());
-        let mut sample = Self { target, causes, period: period(columns, name)?, ..Self::default() };
-        sample.levels = match log.is_categorical(name) {
-            true => Some(categories(name, &sample.target)?),
-            false => few_levels(&sample.target, 2),
-        };
-        for (index, cause) in equation.causes.iter().enumerate() {
-            sample.add_coordinates(index, &cause.name, columns)?;
+            let (values, extent) = signals.read(&cause.name, &runs, cause.lag);
+            sample.add_coordinates(&cause.name, &values, extent, signals.columns)?;
+            sample.causes.push(values);
         }
         let count = sample.coordinates.len();
         if count > MAX_COORDINATES {
-            let what = format!("`{name}` with {count} causes, counting one for each category,");
+            let what = format!(
+                "`{name}` with {count} causes, counting one for each category and up to five for \
+                 an angle,"
+            );
             return Err(ModelError::TooLarge { what, limit: "512" }.into());
         }
-        check_rows(name, rows.len(), count + 1)?;
+        check_rows(name, rows, count + 1)?;
         Ok(sample)
     }
 
-    fn add_coordinates(&mut self, cause: usize, name: &str, columns: &Columns) -> Result<()> {
-        let values = &self.causes[cause];
-        let readings = if columns.log.is_categorical(name) {
+    /// Adds those of the next cause.
+    fn add_coordinates(
+        &mut self,
+        name: &str,
+        values: &[f64],
+        extent: Extent,
+        columns: &Columns,
+    ) -> Result<()> {
+        let cause = self.causes.len();
+        let coordinate = |reading| Coordinate::new(cause, reading, values);
+        if columns.log.is_categorical(name) {
             let levels = categories(name, values)?;
-            let readings = levels[1..].iter().map(|&level| Reading::Is(level)).collect();
+            self.coordinates.extend(levels[1..].iter().copied().map(Reading::Is).map(coordinate));
             self.categories.push((cause, levels));
-            readings
-        } else if let Some(period) = period(columns, name)? {
-            vec![Reading::Sine { period }, Reading::Cosine { period }]
-        } else {
-            vec![Reading::amount(values)]
-        };
-        self.coordinates.extend(readings.into_iter().map(|r| Coordinate::new(cause, r, values)));
+            return Ok(());
+        }
+        self.coordinates.push(Coordinate::amount(cause, Units::of(values, extent), extent));
+        if columns.is_angle(name) {
+            self.coordinates.extend(angles::directions(extent).map(coordinate));
+            self.angles.push(cause);
+        }
         Ok(())
     }
 
@@ -77,14 +83,32 @@ impl Sample {
         self.target.len()
     }
 
-    /// The given rows of the causes, with another target.
-    pub fn subset(&self, rows: &[usize], target: impl Fn(usize) -> f64) -> Self {
-        let pick = |values: &Vec<f64>| rows.iter().map(|&row| values[row]).collect();
-        Self {
-            target: rows.iter().map(|&row| target(row)).collect(),
-            causes: self.causes.iter().map(pick).collect(),
+    /// The values of the target `name`, if it is categorical or has at most two.
+    pub fn levels(&self, name: &str, columns: &Columns) -> Result<Option<Vec<f64>>> {
+        if columns.log.is_categorical(name) {
+            return categories(name, &self.target).map(Some);
+        }
+        Ok(few_levels(&self.target, 2))
+    }
+
+    /// The same sample, with no copy of its values.
+    pub fn borrowed(&self) -> Sample<'_> {
+        self.with_columns(|values| values.into())
+    }
+
+    /// The given rows.
+    pub fn subset(&self, rows: &[usize]) -> Sample<'_> {
+        self.with_columns(|values| rows.iter().map(|&row| values[row]).collect())
+    }
+
+    fn with_columns<'b>(&'b self, pick: impl Fn(&'b [f64]) -> Cow<'b, [f64]>) -> Sample<'b> {
+        Sample {
+            target: pick(&self.target),
+            units: self.units,
+            causes: self.causes.iter().map(|values| pick(values)).collect(),
             coordinates: self.coordinates.clone(),
-            ..Self::default()
+            categories: self.categories.clone(),
+            angles: self.angles.clone(),
         }
     }
 }
@@ -100,14 +124,6 @@ fn check_rows(name: &str, rows: usize, coefficients: usize) -> Result<()> {
     }
     let problem = format!("{rows} rows hold it and all its causes, and {needed} are needed");
     Err(unfittable(name, problem))
-}
-
-/// A full turn, if the column was declared an angle.
-fn period(columns: &Columns, name: &str) -> Result<Option<f64>> {
-    if !columns.is_angle(name) {
-        return Ok(None);
-    }
-    Ok(Some(full_turn(columns.get(name)?)))
 }
 
 fn categories(name: &str, values: &[f64]) -> Result<Vec<f64>> {

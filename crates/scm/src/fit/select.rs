@@ -4,8 +4,10 @@ use causalkin_core::numerics::{dot, vectorised};
 use causalkin_core::{Result, Run};
 
 use super::dictionary::Dictionary;
+use super::residuals::fitted;
 use super::sample::Sample;
-use super::solve::{Loss, fitted};
+use super::solve::{Loss, ROUNDING};
+use super::sweep::Sweep;
 use super::term::Product;
 
 const MOST_TERMS: usize = 60;
@@ -23,13 +25,8 @@ pub(super) fn select(
     loss: Loss,
     run: &Run,
 ) -> Result<Vec<Product>> {
-    let mut search = Search::new(dictionary, sample, &fitted(terms, weights, sample), loss);
-    for term in terms {
-        run.check()?;
-        if let Some(direction) = search.direction_of(term) {
-            search.take(direction);
-        }
-    }
+    let mut search = Search::new(dictionary, sample, fitted(terms, weights, sample), loss);
+    search.start_with(terms, run)?;
     let price = (sample.rows() as f64).ln() + 2.0 * (dictionary.candidates.len() as f64).ln();
     let most = MOST_TERMS.min(sample.rows().saturating_sub(terms.len()) / 5);
     let (mut chosen, mut rejections) = (Vec::new(), 0);
@@ -42,7 +39,7 @@ pub(super) fn select(
         search.left[best] = 0.0;
         match search.direction_of(&term).filter(|direction| search.is_robust(direction, price)) {
             Some(direction) => {
-                search.take(direction);
+                search.take(direction, run)?;
                 chosen.push(term);
             }
             None => rejections += 1,
@@ -51,14 +48,11 @@ pub(super) fn select(
     Ok(chosen)
 }
 
-/// Every column here is multiplied by `roots`, which makes a logistic fit one of least squares.
+/// Every column here is multiplied by the sweep's roots, which makes a logistic fit one of least
+/// squares.
 struct Search<'a> {
-    dictionary: &'a Dictionary,
-    sample: &'a Sample,
+    sweep: Sweep<'a>,
     loss: Loss,
-    roots: Vec<f64>,
-    /// The dictionary's factors, without the roots. Their products are never stored.
-    factors: Vec<Vec<f64>>,
     /// Orthonormal columns that span the terms taken.
     basis: Vec<Vec<f64>>,
     residuals: Vec<f64>,
@@ -71,50 +65,65 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(dictionary: &'a Dictionary, sample: &'a Sample, fitted: &[f64], loss: Loss) -> Self {
-        let rows = sample.target.iter().zip(fitted).map(|(&target, &fit)| loss.at(target, fit));
-        let (residuals, roots): (Vec<_>, Vec<_>) =
-            rows.map(|(_, residual, weight)| (residual / weight.sqrt(), weight.sqrt())).unzip();
-        let column = |index| column_of(&dictionary.product([0, 0, index]), sample);
-        let factors: Vec<_> = (0..dictionary.factors.len()).map(column).collect();
-        let squared: Vec<_> = factors.iter().map(|factor| times(factor, factor)).collect();
-        let squares = products(dictionary, &squared, &times(&roots, &roots));
-        let overlaps = products(dictionary, &factors, &times(&roots, &residuals));
-        let (basis, leverages, left) = (Vec::new(), vec![0.0; sample.rows()], squares.clone());
-        Self {
-            dictionary,
-            sample,
-            loss,
-            roots,
-            factors,
-            basis,
-            residuals,
-            leverages,
-            squares,
-            left,
-            overlaps,
+    fn new(dictionary: &'a Dictionary, sample: &'a Sample, fitted: Vec<f64>, loss: Loss) -> Self {
+        let (mut residuals, mut roots) = (fitted, vec![1.0; sample.rows()]);
+        for ((entry, root), &target) in residuals.iter_mut().zip(&mut roots).zip(&*sample.target) {
+            let (_, residual, weight) = loss.at(sample.units.reduce(target), *entry);
+            (*entry, *root) = (residual / weight.sqrt(), weight.sqrt());
         }
+        let (sweep, leverages) = (Sweep { dictionary, sample, roots }, vec![0.0; sample.rows()]);
+        let (basis, squares, left, overlaps) = Default::default();
+        Self { sweep, loss, basis, residuals, leverages, squares, left, overlaps }
+    }
+
+    /// Takes all of `terms`, and only then looks at the candidates.
+    fn start_with(&mut self, terms: &[Product], run: &Run) -> Result<()> {
+        for term in terms {
+            run.check()?;
+            if let Some(direction) = self.direction_of(term) {
+                self.extend_basis(direction);
+            }
+        }
+        self.squares = self.sweep.squares(run)?;
+        self.left = self.squares.clone();
+        let columns = self.basis.iter().chain([&self.residuals]).map(Vec::as_slice);
+        let mut sums = self.sweep.products(&Vec::from_iter(columns), run)?;
+        self.overlaps = sums.split_off(sums.len() - self.left.len());
+        for shares in sums.chunks(self.left.len()) {
+            self.left.iter_mut().zip(shares).for_each(|(left, share)| *left -= share * share);
+        }
+        Ok(())
     }
 
     /// The unit vector of what `term` adds to the basis, if it adds anything.
     fn direction_of(&self, term: &Product) -> Option<Vec<f64>> {
-        let mut column = times(&column_of(term, self.sample), &self.roots);
+        let Sweep { sample, roots, .. } = &self.sweep;
+        let mut column = vec![0.0; sample.rows()];
+        term.fill(&sample.causes, 0, &mut column);
+        column.iter_mut().zip(roots).for_each(|(value, root)| *value *= root);
         let whole = dot(&column, &column);
         self.basis.iter().for_each(|base| _ = remove(&mut column, base));
         let left = dot(&column, &column);
-        let length = left.sqrt();
-        (left > 1e-13 * whole).then(|| column.iter().map(|value| value / length).collect())
+        let shrink = left.sqrt().recip();
+        (left > 1e-13 * whole).then(|| column.into_iter().map(|value| value * shrink).collect())
     }
 
-    fn take(&mut self, direction: Vec<f64>) {
-        let explained = remove(&mut self.residuals, &direction);
-        let shares = products(self.dictionary, &self.factors, &times(&direction, &self.roots));
+    fn take(&mut self, direction: Vec<f64>, run: &Run) -> Result<()> {
+        let shares = self.sweep.products(&[&direction], run)?;
+        let explained = self.extend_basis(direction);
         for (index, share) in shares.into_iter().enumerate() {
             self.left[index] -= share * share;
             self.overlaps[index] -= explained * share;
         }
+        Ok(())
+    }
+
+    /// Returns the length of what `direction` explains.
+    fn extend_basis(&mut self, direction: Vec<f64>) -> f64 {
+        let explained = remove(&mut self.residuals, &direction);
         self.leverages.iter_mut().zip(&direction).for_each(|(leverage, d)| *leverage += d * d);
         self.basis.push(direction);
+        explained
     }
 
     /// The candidate that explains most, if that is worth the `price`.
@@ -128,7 +137,7 @@ impl<'a> Search<'a> {
             // The floor keeps an exact fit from going on to explain its rounding.
             Loss::Squares => {
                 let share = -(-price / (rows - self.basis.len()) as f64).exp_m1();
-                (share * unexplained).max(1e-24 * rows as f64)
+                (share * unexplained).max(ROUNDING * rows as f64)
             }
         };
         (gain > least).then_some(best)
@@ -145,36 +154,14 @@ impl<'a> Search<'a> {
     }
 }
 
-fn column_of(term: &Product, sample: &Sample) -> Vec<f64> {
-    let mut column = vec![0.0; sample.rows()];
-    term.fill(&sample.causes, 0, &mut column);
-    column
-}
-
-fn times(a: &[f64], b: &[f64]) -> Vec<f64> {
-    a.iter().zip(b).map(|(a, b)| a * b).collect()
-}
-
 /// Takes the part along the unit vector `base` out of `column`, and returns its length.
 fn remove(column: &mut [f64], base: &[f64]) -> f64 {
-    let length = dot(column, base);
-    column.iter_mut().zip(base).for_each(|(value, base)| *value -= length * base);
-    length
-}
-
-/// The product of each candidate with `column`.
-fn products(dictionary: &Dictionary, factors: &[Vec<f64>], column: &[f64]) -> Vec<f64> {
-    let mut sums = Vec::with_capacity(dictionary.candidates.len());
-    for group in dictionary.candidates.chunk_by(|a, b| a[..2] == b[..2]) {
-        let shared = times(&times(column, &factors[group[0][0]]), &factors[group[0][1]]);
-        vectorised(
-            #[inline(always)]
-            || {
-                for candidate in group {
-                    sums.push(dot(&shared, &factors[candidate[2]]));
-                }
-            },
-        );
-    }
-    sums
+    vectorised(
+        #[inline(always)]
+        || {
+            let length = dot(column, base);
+            column.iter_mut().zip(base).for_each(|(value, base)| *value -= length * base);
+            length
+        },
+    )
 }

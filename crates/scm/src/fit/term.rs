@@ -1,38 +1,11 @@
 //! The terms that a fitted function is a weighted sum of.
 
+use std::borrow::Cow;
 use std::f64::consts::TAU;
 
-use causalkin_core::numerics::vectorised;
+use causalkin_core::numerics::one_if;
 
-/// Maps values to within ±2 and back, whatever their offset and units.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Units {
-    /// The median.
-    pub centre: f64,
-    /// Half the range.
-    pub spread: f64,
-}
-
-impl Units {
-    pub fn of(values: &[f64]) -> Self {
-        let (low, high) = extremes(values.iter().copied());
-        let centre = *values.to_vec().select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
-        Self { centre, spread: (high / 2.0 - low / 2.0).max(f64::MIN_POSITIVE) }
-    }
-
-    #[inline(always)]
-    pub fn reduce(self, value: f64) -> f64 {
-        (value / 2.0 - self.centre / 2.0) / self.spread * 2.0
-    }
-
-    pub fn restore(self, reduced: f64) -> f64 {
-        self.centre + self.spread * reduced
-    }
-}
-
-fn extremes(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)))
-}
+use super::extent::{Extent, Units};
 
 /// A way to read a number from a cause.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -44,16 +17,20 @@ pub(super) enum Reading {
 }
 
 impl Reading {
-    pub fn amount(values: &[f64]) -> Self {
-        Self::Amount(Units::of(values))
+    /// A full turn, if it reads a direction.
+    pub fn period(self) -> Option<f64> {
+        match self {
+            Self::Sine { period } | Self::Cosine { period } => Some(period),
+            Self::Amount(_) | Self::Is(_) => None,
+        }
     }
 
     pub fn of(self, value: f64) -> f64 {
         match self {
             Self::Amount(units) => units.reduce(value),
             Self::Is(level) => f64::from(value == level),
-            Self::Sine { period } => (value * TAU / period).sin(),
-            Self::Cosine { period } => (value * TAU / period).cos(),
+            Self::Sine { period } => (value * (TAU / period)).sin(),
+            Self::Cosine { period } => (value * (TAU / period)).cos(),
         }
     }
 }
@@ -69,29 +46,37 @@ pub(super) struct Coordinate {
 
 impl Coordinate {
     pub fn new(cause: usize, reading: Reading, values: &[f64]) -> Self {
-        let (low, high) = extremes(values.iter().map(|&value| reading.of(value)));
+        let widened = |(low, high): (f64, f64), next: f64| (low.min(next), high.max(next));
+        let readings = values.iter().map(|&value| reading.of(value));
+        let (low, high) = readings.fold((f64::MAX, f64::MIN), widened);
         Self { cause, reading, low, high }
+    }
+
+    pub fn amount(cause: usize, units: Units, extent: Extent) -> Self {
+        let reading = Reading::Amount(units);
+        Self { cause, reading, low: reading.of(extent.low), high: reading.of(extent.high) }
     }
 
     /// The reading, held within the range that was seen.
     pub fn within(&self, value: f64) -> f64 {
-        self.held(self.reading.of(value))
+        self.reading.of(value).max(self.low).min(self.high)
     }
 
+    /// Writes the reading of each of `values`, which were seen.
     #[inline(always)]
-    fn held(&self, reading: f64) -> f64 {
-        reading.max(self.low).min(self.high)
+    pub fn fill(&self, values: &[f64], out: &mut [f64]) {
+        self.join(values, out, |_, reading| reading);
     }
 
-    /// Writes [`Self::within`] for each of `values`. Amounts get a loop that vectorises.
+    /// Sets each of `out` to `join` of itself and that reading. Amounts get a loop that vectorises.
     #[inline(always)]
-    fn fill(&self, values: &[f64], out: &mut [f64]) {
+    fn join(&self, values: &[f64], out: &mut [f64], join: impl Fn(f64, f64) -> f64) {
         if let Reading::Amount(units) = self.reading {
             for (out, &value) in out.iter_mut().zip(values) {
-                *out = self.held(units.reduce(value));
+                *out = join(*out, units.reduce(value));
             }
         } else {
-            out.iter_mut().zip(values).for_each(|(out, &value)| *out = self.within(value));
+            out.iter_mut().zip(values).for_each(|(out, &v)| *out = join(*out, self.reading.of(v)));
         }
     }
 
@@ -111,34 +96,34 @@ pub(super) enum Profile {
     /// The square of a hinge.
     Bend(f64),
     Step(f64),
-    /// A smooth hill that ends `width` to each side of its centre.
+    /// A smooth hill that ends `1 / steepness` to each side of its centre.
     Bump {
         centre: f64,
-        width: f64,
+        steepness: f64,
     },
 }
 
 impl Profile {
-    /// Multiplies each of `out` by the profile at the matching one of `readings`. Each shape has a
-    /// loop of its own, which vectorises.
+    /// Sets each of `out` to `join` of itself and the profile at the matching one of `readings`.
+    /// Each shape has a loop of its own, which vectorises.
     #[inline(always)]
-    fn scale(self, readings: &[f64], out: &mut [f64]) {
+    pub fn join(self, readings: &[f64], out: &mut [f64], join: impl Fn(f64, f64) -> f64) {
         #[inline(always)]
-        fn by(readings: &[f64], out: &mut [f64], shape: impl Fn(f64) -> f64) {
+        fn by(readings: &[f64], out: &mut [f64], next: impl Fn(f64, f64) -> f64) {
             for (out, &x) in out.iter_mut().zip(readings) {
-                *out *= shape(x);
+                *out = next(*out, x);
             }
         }
         match self {
-            Self::Line => by(readings, out, |x| x),
-            Self::Square => by(readings, out, |x| x * x),
-            Self::Cube => by(readings, out, |x| x * x * x),
-            Self::Hinge(knot) => by(readings, out, |x| (x - knot).max(0.0)),
-            Self::Bend(knot) => by(readings, out, |x| (x - knot).max(0.0).powi(2)),
-            Self::Step(knot) => by(readings, out, |x| f64::from(x > knot)),
-            Self::Bump { centre, width } => {
-                by(readings, out, |x| (1.0 - ((x - centre) / width).powi(2)).max(0.0).powi(3));
-            }
+            Self::Line => by(readings, out, join),
+            Self::Square => by(readings, out, |it, x| join(it, x * x)),
+            Self::Cube => by(readings, out, |it, x| join(it, x * x * x)),
+            Self::Hinge(knot) => by(readings, out, |it, x| join(it, (x - knot).max(0.0))),
+            Self::Bend(knot) => by(readings, out, |it, x| join(it, (x - knot).max(0.0).powi(2))),
+            Self::Step(knot) => by(readings, out, |it, x| join(it, one_if(x > knot))),
+            Self::Bump { centre, steepness } => by(readings, out, |it, x| {
+                join(it, (1.0 - ((x - centre) * steepness).powi(2)).max(0.0).powi(3))
+            }),
         }
     }
 }
@@ -157,24 +142,20 @@ impl Factor {
 
     /// The factor where its cause is `value`.
     pub fn at(&self, value: f64) -> f64 {
-        let mut out = [1.0];
-        self.profile.scale(&[self.coordinate.within(value)], &mut out);
+        let mut out = [0.0];
+        self.profile.join(&[self.coordinate.within(value)], &mut out, |_, factor| factor);
         out[0]
     }
 
     /// Multiplies each of `out` by the factor where its cause is the matching one of `values`.
+    #[inline(always)]
     fn scale(&self, values: &[f64], out: &mut [f64]) {
         const BLOCK: usize = 128;
         let mut readings = [0.0; BLOCK];
-        vectorised(
-            #[inline(always)]
-            || {
-                for (out, values) in out.chunks_mut(BLOCK).zip(values.chunks(BLOCK)) {
-                    self.coordinate.fill(values, &mut readings);
-                    self.profile.scale(&readings, out);
-                }
-            },
-        );
+        for (out, values) in out.chunks_mut(BLOCK).zip(values.chunks(BLOCK)) {
+            self.coordinate.fill(values, &mut readings);
+            self.profile.join(&readings, out, |product, factor| product * factor);
+        }
     }
 }
 
@@ -193,8 +174,30 @@ impl Product {
         self.0.iter().map(|factor| factor.at(causes[factor.coordinate.cause])).product()
     }
 
+    /// Adds `weight` times the product to `sums`, for the rows of `causes` from `first` on.
+    #[inline(always)]
+    pub fn add(
+        &self,
+        weight: f64,
+        causes: &[Cow<[f64]>],
+        first: usize,
+        sums: &mut [f64],
+        scratch: &mut [f64],
+    ) {
+        if let [Factor { coordinate, profile: Profile::Line }] = &self.0[..] {
+            let values = &causes[coordinate.cause][first..];
+            return coordinate.join(values, sums, |sum, reading| sum + weight * reading);
+        }
+        self.fill(causes, first, &mut scratch[..sums.len()]);
+        sums.iter_mut().zip(scratch).for_each(|(sum, product)| *sum += weight * *product);
+    }
+
     /// Writes the product for the rows of `causes` from `first` on.
-    pub fn fill(&self, causes: &[Vec<f64>], first: usize, out: &mut [f64]) {
+    #[inline(always)]
+    pub fn fill(&self, causes: &[Cow<[f64]>], first: usize, out: &mut [f64]) {
+        if let [Factor { coordinate, profile: Profile::Line }] = &self.0[..] {
+            return coordinate.fill(&causes[coordinate.cause][first..], out);
+        }
         out.fill(1.0);
         for factor in &self.0 {
             factor.scale(&causes[factor.coordinate.cause][first..], out);

@@ -66,6 +66,17 @@ impl Rule {
         self.driver().map_or(&[], |driver| &driver.causes)
     }
 
+    /// The mechanism, unless the rule is linear or a plan.
+    pub fn nonlinear(&self) -> Option<&dyn Mechanism> {
+        self.driver().map(|driver| &*driver.mechanism).filter(|it| it.weights().is_none())
+    }
+
+    /// Each cause with its weight, which is 0 unless the rule is linear.
+    pub fn weighted(&self) -> impl Iterator<Item = (Lagged, f64)> {
+        let weights = self.terms().into_iter().flatten().map(|term| term.1);
+        self.causes().iter().copied().zip(weights.chain(std::iter::repeat(0.0)))
+    }
+
     /// Each cause with its weight, if the rule is linear.
     pub fn terms(&self) -> Option<impl Iterator<Item = (Lagged, f64)>> {
         let weights = self.driver().map_or(Some(&[][..]), |driver| driver.mechanism.weights())?;

@@ -137,3 +137,29 @@ fn labels_are_matched_by_their_text() {
     assert_eq!(floor().counterfactual(&seen("wet"), []).unwrap().column("wet").unwrap(), [1.0]);
     assert_refused(floor().counterfactual(&seen("icy"), []), &["`wet`", "`icy`"]);
 }
+
+#[test]
+fn linear_rules_give_their_twin_worlds_under_earlier_actions_and_feedback() {
+    for seed in 0..24 {
+        let graph = RandomGraph::new(6).edges(9).seed(seed).lagged(0..=3).unwrap();
+        let model = RandomModel::new().seed(seed).on(&graph).unwrap();
+        let earlier =
+            [Action::scale("x1", 0.5).during(8..40), Action::set("x2", 1.0).during(20..25)];
+        let actions = [
+            Action::follow("x0", [1.0, -1.0, 2.0]).during(5..20),
+            Action::shift("x1", 0.5).during(10..),
+            Action::scale("x1", 0.0).during(15..30),
+            Action::scale("x2", 0.7).during(22..90),
+        ];
+        assert_finds_the_twin(&model.under(earlier).unwrap(), &actions, false);
+    }
+}
+
+#[test]
+fn a_change_that_overflows_is_named() {
+    let model = scm([var("x"), var("y").linear([("x", 2.0)])]);
+    for (y, shift) in [(0.0, f64::MAX), (f64::MAX, 1e300)] {
+        let seen = table([("x", &[0.0]), ("y", &[y])]);
+        assert_refused(model.counterfactual(&seen, [Action::shift("x", shift)]), &["`y`"]);
+    }
+}

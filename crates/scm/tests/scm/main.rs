@@ -1,6 +1,7 @@
 //! Models as users build them, against closed forms and plain loops.
 
 mod actions;
+mod angles;
 mod arm;
 mod bad_input;
 mod counterfactuals;
