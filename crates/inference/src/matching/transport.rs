@@ -12,7 +12,7 @@ use crate::EffectError;
 
 const MOST_CANDIDATES: usize = 100_000_000;
 /// The number of sinks that a source remembers.
-const SHORTLISTED: usize = 24;
+const SHORTLISTED: usize = 16;
 
 /// The pairs of units with the least sum of distances, where a unit of `sources` without a partner
 /// counts as the reach of `space`. `sinks` has at least as many units.
@@ -66,21 +66,28 @@ struct Plan<'a> {
 /// The sinks that were cheapest for a source when it last looked.
 #[derive(Clone, Default)]
 struct Shortlist {
-    /// Each with its distance, the cheapest first.
-    sinks: Vec<(usize, f64)>,
+    /// The cheapest first.
+    sinks: Vec<Listed>,
     /// No other sink costs less, unless it is out of reach.
     bound: f64,
 }
 
+#[derive(Clone, Copy)]
+struct Listed {
+    sink: usize,
+    distance: f64,
+    /// With the price that it had then.
+    cost: f64,
+}
+
 impl Shortlist {
-    fn consider(&mut self, sink: usize, distance: f64, prices: &[f64]) {
-        let cost = |&(sink, distance): &(usize, f64)| distance + prices[sink];
-        let own = cost(&(sink, distance));
-        if own < self.bound {
-            let place = self.sinks.partition_point(|other| cost(other) <= own);
-            self.sinks.insert(place, (sink, distance));
+    #[inline]
+    fn consider(&mut self, new: Listed) {
+        if new.cost < self.bound {
+            let cheaper = self.sinks.iter().filter(|other| other.cost <= new.cost).count();
+            self.sinks.insert(cheaper, new);
             if self.sinks.len() > SHORTLISTED {
-                self.bound = self.sinks.pop().map_or(own, |last| cost(&last));
+                self.bound = self.sinks.pop().unwrap_or(new).cost;
             }
         }
     }
@@ -133,7 +140,7 @@ impl<'a> Plan<'a> {
         if frontier.enter(source, from, base) {
             let Shortlist { sinks, bound } = &self.shortlists[source];
             frontier.offer_end(source, None, self.space.reach);
-            sinks.iter().for_each(|&(sink, distance)| self.offer(source, sink, distance, frontier));
+            sinks.iter().for_each(|it| self.offer(source, it.sink, it.distance, frontier));
             frontier.offer_unlisted(source, *bound);
         }
     }
@@ -146,8 +153,9 @@ impl<'a> Plan<'a> {
         self.space.read_point(self.sources.get(source)[0], &mut point);
         // No price is negative, so a sink costs at least its distance.
         self.tree.search(&point, list.bound.powi(2), |sink, square| {
-            list.consider(sink, square.sqrt(), &self.prices);
-            self.offer(source, sink, square.sqrt(), frontier);
+            let distance = square.sqrt();
+            list.consider(Listed { sink, distance, cost: distance + self.prices[sink] });
+            self.offer(source, sink, distance, frontier);
             list.bound.max(frontier.allowance(source)).powi(2)
         });
         self.shortlists[source] = list;
