@@ -37,6 +37,29 @@ impl RowSet {
         }
     }
 
+    #[inline]
+    pub fn contains(&self, row: usize) -> bool {
+        self.0[row / BITS] >> (row % BITS) & 1 == 1
+    }
+
+    /// Moves its rows that come `lag` steps after one of `rows` to the end of `removed`.
+    pub fn remove_delayed(&mut self, rows: &[usize], lag: usize, removed: &mut Vec<usize>) {
+        let mut count = removed.len();
+        removed.resize(count + rows.len(), 0);
+        for row in rows.iter().map(|row| row + lag) {
+            let Some(word) = self.0.get_mut(row / BITS) else { continue };
+            // Written in any case and kept by the count, which spares a branch.
+            removed[count] = row;
+            count += (*word >> (row % BITS) & 1) as usize;
+            *word &= !(1 << (row % BITS));
+        }
+        removed.truncate(count);
+    }
+
+    pub fn insert_all(&mut self, rows: &[usize]) {
+        rows.iter().for_each(|row| self.0[row / BITS] |= 1 << (row % BITS));
+    }
+
     pub fn within(&self, other: &Self) -> Self {
         Self(self.0.iter().zip(&other.0).map(|(a, b)| a & b).collect())
     }
@@ -81,7 +104,11 @@ mod tests {
             let all = RowSet::from_ranges(gaps.len(), std::slice::from_ref(&(0..gaps.len())));
             let found: Vec<_> = delayed.within(&all).ranges().into_iter().flatten().collect();
             let expected: Vec<_> = (lag..gaps.len()).filter(|row| gaps[row - lag]).collect();
-            prop_assert_eq!(found, expected);
+            let missing: Vec<_> = RowSet::missing(&column).ranges().into_iter().flatten().collect();
+            let (mut left, mut removed) = (all.clone(), Vec::new());
+            (0..2).for_each(|_| left.remove_delayed(&missing, lag, &mut removed));
+            prop_assert_eq!(left.ranges(), all.without(&delayed).ranges());
+            prop_assert_eq!([&found, &removed], [&expected; 2]);
         }
     }
 }

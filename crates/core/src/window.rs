@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::numerics::Scale;
+use crate::numerics::{Scale, vectorised};
 use crate::row_set::RowSet;
 use crate::{Error, Result, TimeSeries};
 
@@ -186,6 +186,17 @@ impl<'a> Window<'a> {
         nodes.iter().map(|&node| self.values(node, &rows)).collect()
     }
 
+    /// Writes the value of `node` at each of `rows` to `out`, as its [`scale`](Self::scale) gives it.
+    pub fn fill_scaled(&self, node: Lagged, rows: &[usize], out: &mut [f64]) {
+        let (column, scale) = (&*self.series.columns[node.variable], self.scales[node.variable]);
+        // Scattered rows are read one by one, but scaled in vectors.
+        out.iter_mut().zip(rows).for_each(|(out, row)| *out = column[row - node.lag]);
+        vectorised(
+            #[inline(always)]
+            || out[..rows.len()].iter_mut().for_each(|value| *value = scale.apply(*value)),
+        );
+    }
+
     /// A name for `node` in messages, such as `` `speed` at lag 2 ``.
     pub fn describe(&self, node: Lagged) -> String {
         format!("`{}` at lag {}", self.series.names[node.variable], node.lag)
@@ -195,8 +206,17 @@ impl<'a> Window<'a> {
         &self.series.columns[node.variable][rows.start - node.lag..rows.end - node.lag]
     }
 
+    pub(crate) fn row_set(&self) -> &RowSet {
+        &self.rows
+    }
+
+    /// The rows of the log where a variable is missing, if there are any.
+    pub(crate) fn gaps(&self, variable: usize) -> Option<&RowSet> {
+        self.gaps[variable].as_ref()
+    }
+
     /// The window's rows at which one of `nodes` is missing, or `None` if none has gaps.
-    pub(crate) fn incomplete_rows(&self, nodes: &[Lagged]) -> Option<RowSet> {
+    fn incomplete_rows(&self, nodes: &[Lagged]) -> Option<RowSet> {
         let mut incomplete = None;
         for node in nodes {
             if let Some(gaps) = &self.gaps[node.variable] {

@@ -1,9 +1,12 @@
 //! The numerical building blocks behind the built-in methods, for fast tests of your own too.
 
 mod cholesky;
+mod deletion;
+mod exponential;
 mod lagged_sums;
 mod levels;
 mod moments;
+mod pooled;
 mod products;
 mod recoding;
 mod residuals;
@@ -16,8 +19,10 @@ mod tile;
 mod totals;
 
 pub use cholesky::Cholesky;
+pub use exponential::exp;
 pub use levels::{few_levels, levels, two_values};
 pub use moments::Moments;
+pub use pooled::Pooled;
 pub use products::{add_gram, add_products, dot, vectorised};
 pub use recoding::Recoding;
 pub use residuals::Residuals;

@@ -1,11 +1,12 @@
-use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::deletion::Deletion;
 use super::lagged_sums::lagged_sums;
 use super::recoding::recoded_sums;
 use super::residuals::Elimination;
 use super::sweep::TriangularFactor;
-use super::{Conditioned, Recoding, Residuals, Sweep, Tile, add_gram, vectorised};
+use super::{Conditioned, Pooled, Recoding, Residuals, Sweep, Tile, add_gram};
+use crate::row_set::RowSet;
 use crate::{Lagged, Result, Run, Window};
 
 /// Up to this many lagged variables, one QR factor of them all is cheaper than one for each test.
@@ -35,6 +36,10 @@ pub struct Moments<'a> {
     window: &'a Window<'a>,
     /// What is summed in place of the scaled values, if anything.
     recoding: Option<Box<dyn Recoding + 'a>>,
+    /// For each variable here, the window's that it comes from.
+    origins: Vec<usize>,
+    /// For each of the window's variables, the rows of the log where it is missing.
+    missing: Vec<Vec<usize>>,
     rows: usize,
     size: usize,
     sums: Vec<f64>,
@@ -51,7 +56,8 @@ impl<'a> Moments<'a> {
     /// # Errors
     /// If the run is cancelled or out of time.
     pub fn new(window: &'a Window<'a>, run: &Run) -> Result<Self> {
-        Ok(Self::from_sums(window, lagged_sums(window, run)?, None))
+        let origins = (0..window.series().names().len()).collect();
+        Ok(Self::from_sums(window, lagged_sums(window, run)?, None, origins))
     }
 
     /// Sums what `recoding` gives in place of the scaled values, in O(rows × variables² × depth²).
@@ -63,23 +69,28 @@ impl<'a> Moments<'a> {
         run: &Run,
         recoding: impl Recoding + 'a,
     ) -> Result<Self> {
-        let sums = recoded_sums(window, run, &recoding)?;
-        Ok(Self::from_sums(window, sums, Some(Box::new(recoding))))
+        let origins = recoding.origins(window.series().names().len());
+        let sums = recoded_sums(window, run, &recoding, origins.len())?;
+        Ok(Self::from_sums(window, sums, Some(Box::new(recoding)), origins))
     }
 
     fn from_sums(
         window: &'a Window<'a>,
         sums: Vec<f64>,
         recoding: Option<Box<dyn Recoding + 'a>>,
+        origins: Vec<usize>,
     ) -> Self {
-        let width = window.series().names().len() + 1;
+        let width = origins.len() + 1;
         let size = width * (window.depth() + 1);
         let largest = |variable| {
             (variable..size).step_by(width).map(|i| sums[i * size + i]).fold(0.0, f64::max)
         };
         let magnitudes = (0..width).map(largest).collect::<Vec<_>>().repeat(window.depth() + 1);
         let (rows, compressed) = (window.rows(), OnceLock::new());
-        Self { window, recoding, rows, size, sums, magnitudes, compressed }
+        let gaps = (0..window.series().names().len()).map(|variable| window.gaps(variable));
+        let listed = |gaps: &RowSet| gaps.ranges().into_iter().flatten().collect();
+        let missing = gaps.map(|gaps| gaps.map_or_else(Vec::new, listed)).collect();
+        Self { window, recoding, origins, missing, rows, size, sums, magnitudes, compressed }
     }
 
     /// The sum over the window of `a` times `b`, each scaled by [`Window::scale`]. A missing value
@@ -95,21 +106,15 @@ impl<'a> Moments<'a> {
 
     /// What is left of `x` and `y` given `z`, over the rows where all of them are present.
     pub fn residuals(&self, x: Lagged, y: Lagged, z: &[Lagged]) -> Residuals {
-        let nodes: Vec<_> = z.iter().copied().chain([x, y]).collect();
-        let indices = self.indices(&nodes);
-        let size = indices.len();
-        let mut products = vec![0.0; size * size];
-        let incomplete = self.window.incomplete_rows(&nodes);
-        let lost = incomplete.as_ref().map_or(0, |rows| rows.count());
-        if let Some(rows) = &incomplete {
-            let add = |block: &[&[f64]]| add_gram(block, block, &mut products, size);
-            self.for_each_block(&nodes, &rows.ranges(), add);
+        if z.iter().chain(&[x, y]).any(|&node| self.has_gaps(node)) {
+            return Deletion::new(self, y, &[]).residuals(x, z);
         }
-        let product = |i: usize, j: usize| self.at(indices[i], indices[j]) - products[i * size + j];
+        let nodes: Vec<_> = z.iter().copied().chain([x, y]).collect();
+        let (indices, mut scratch) = (self.indices(&nodes), Elimination::default());
+        let product = |i: usize, j: usize| self.at(indices[i], indices[j]);
         let magnitude = |i: usize| self.magnitudes[indices[i]];
-        let rows = self.rows - lost;
-        Residuals::from_moments(size, rows, product, magnitude, &mut Elimination::default())
-            .unwrap_or_else(|| self.residuals_from_rows(&nodes, rows))
+        Residuals::from_moments(indices.len(), self.rows, product, magnitude, &mut scratch)
+            .unwrap_or_else(|| self.residuals_from_rows(&nodes, self.rows))
     }
 
     /// Factors the conditions `shared` once, for many tests against `y`.
@@ -117,12 +122,20 @@ impl<'a> Moments<'a> {
         Conditioned::new(self, y, shared)
     }
 
-    fn residuals_from_rows(&self, nodes: &[Lagged], rows: usize) -> Residuals {
+    /// Shares the work on gaps between many tests of `x` and `y`, each given a subset of `pool`.
+    pub fn pooled(&self, x: Lagged, y: Lagged, pool: &[Lagged]) -> Pooled<'_> {
+        Pooled::new(self, x, y, pool)
+    }
+
+    /// The last two of `nodes` are `x` and `y`, and they have so many complete `rows`.
+    pub(super) fn residuals_from_rows(&self, nodes: &[Lagged], rows: usize) -> Residuals {
         let columns = if rows == self.rows && self.size <= SHARED_QR_LIMIT {
             let all = self.compressed.get_or_init(|| self.compress_all());
             self.indices(nodes).into_iter().map(|index| all[index].clone()).collect()
         } else {
-            self.compress(nodes, &self.window.complete_rows(nodes))
+            let mut complete = self.row_set();
+            self.move_lost(nodes, &mut complete, &mut Vec::new());
+            self.compress(nodes, &complete)
         };
         Residuals::from_sweep(Sweep::after_intercept(columns, rows))
     }
@@ -131,57 +144,67 @@ impl<'a> Moments<'a> {
         let lags = |variable| (0..=self.window.depth()).map(move |lag| Lagged::new(variable, lag));
         let nodes: Vec<_> = (0..self.intercept()).flat_map(lags).collect();
         let mut all = vec![Vec::new(); self.size];
-        let columns = self.compress(&nodes, self.window.ranges());
+        let columns = self.compress(&nodes, self.window.row_set());
         for (index, column) in self.indices(&nodes).into_iter().zip(columns) {
             all[index] = column;
         }
         all
     }
 
-    fn compress(&self, nodes: &[Lagged], rows: &[Range<usize>]) -> Vec<Vec<f64>> {
-        let mut factor = TriangularFactor::new(nodes.len() + 1);
-        self.for_each_block(nodes, rows, |block| factor.add_rows(block));
+    fn compress(&self, nodes: &[Lagged], rows: &RowSet) -> Vec<Vec<f64>> {
+        let (mut factor, mut tile) = (TriangularFactor::new(nodes.len() + 1), Tile::default());
+        let rows: Vec<_> = rows.ranges().into_iter().flatten().collect();
+        rows.chunks(Tile::ROWS)
+            .for_each(|rows| factor.add_rows(&self.read(nodes, rows, &mut tile)));
         factor.into_columns()
     }
 
-    /// Hands `visit` the intercept and the scaled `nodes` at `rows`, a block at a time.
-    fn for_each_block(
+    /// Adds the products at `rows` of the intercept and `nodes` to the lower triangle of `sums`.
+    pub(super) fn add_sums(
         &self,
         nodes: &[Lagged],
-        rows: &[Range<usize>],
-        mut visit: impl FnMut(&[&[f64]]),
+        rows: &[usize],
+        tile: &mut Tile,
+        sums: &mut [f64],
     ) {
-        let mut tile = Tile::new(nodes.len() + 1, Tile::ROWS);
-        tile.column_mut(0).fill(1.0);
-        let mut rows = rows.iter().cloned().flatten();
-        let mut block = Vec::with_capacity(Tile::ROWS);
-        loop {
-            block.clear();
-            block.extend(rows.by_ref().take(Tile::ROWS));
-            if block.is_empty() {
-                return;
-            }
-            for (index, &node) in nodes.iter().enumerate() {
-                self.read(node, &block, tile.column_mut(index + 1));
-            }
-            visit(&tile.columns(0..block.len()));
+        for rows in rows.chunks(Tile::ROWS) {
+            let columns = self.read(nodes, rows, tile);
+            add_gram(&columns, &columns, sums, columns.len());
         }
     }
 
-    fn read(&self, node: Lagged, rows: &[usize], out: &mut [f64]) {
-        if let Some(recoding) = &self.recoding {
-            return recoding.fill(node, rows, out);
+    /// The intercept and the scaled `nodes` at `rows`, written into `tile`.
+    pub(super) fn read<'t>(
+        &self,
+        nodes: &[Lagged],
+        rows: &[usize],
+        tile: &'t mut Tile,
+    ) -> Vec<&'t [f64]> {
+        tile.reshape(nodes.len() + 1, rows.len());
+        tile.column_mut(0)[..rows.len()].fill(1.0);
+        for (index, &node) in nodes.iter().enumerate() {
+            let out = &mut tile.column_mut(index + 1)[..rows.len()];
+            match &self.recoding {
+                Some(recoding) => recoding.fill(node, rows, out),
+                None => self.window.fill_scaled(node, rows, out),
+            }
         }
-        let column = &*self.window.series().columns[node.variable];
-        let scale = self.window.scale(node.variable);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (out, row) in out.iter_mut().zip(rows) {
-                    *out = scale.apply(column[row - node.lag]);
-                }
-            },
-        );
+        tile.columns(0..rows.len())
+    }
+
+    /// Moves the rows of `complete` at which one of `nodes` is missing to the end of `lost`.
+    pub(super) fn move_lost(&self, nodes: &[Lagged], complete: &mut RowSet, lost: &mut Vec<usize>) {
+        for node in nodes {
+            complete.remove_delayed(&self.missing[self.origins[node.variable]], node.lag, lost);
+        }
+    }
+
+    pub(super) fn row_set(&self) -> RowSet {
+        self.window.row_set().clone()
+    }
+
+    pub(super) fn gaps(&self, node: Lagged) -> Option<&RowSet> {
+        self.window.gaps(self.origins[node.variable])
     }
 
     fn indices(&self, nodes: &[Lagged]) -> Vec<usize> {
@@ -191,7 +214,7 @@ impl<'a> Moments<'a> {
     }
 
     pub(super) fn has_gaps(&self, node: Lagged) -> bool {
-        self.window.has_gaps(node.variable)
+        self.gaps(node).is_some()
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -203,7 +226,7 @@ impl<'a> Moments<'a> {
     }
 
     pub(super) fn intercept(&self) -> usize {
-        self.window.series().names().len()
+        self.origins.len()
     }
 
     pub(super) fn index(&self, node: Lagged) -> usize {

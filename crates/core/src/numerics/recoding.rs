@@ -14,6 +14,12 @@ pub trait Recoding: Debug + Send + Sync {
     ///
     /// The values are finite, of a size near 1 and roughly centred. A constant is 0.
     fn fill(&self, node: Lagged, rows: &[usize], out: &mut [f64]);
+
+    /// For each recoded variable, the one of the window's `variables` that it comes from and whose
+    /// gaps it has. By default they are the same.
+    fn origins(&self, variables: usize) -> Vec<usize> {
+        (0..variables).collect()
+    }
 }
 
 /// As `lagged_sums`. Each lag has values of its own, so no block follows from another.
@@ -21,8 +27,9 @@ pub(super) fn recoded_sums(
     window: &Window,
     run: &Run,
     recoding: &dyn Recoding,
+    variables: usize,
 ) -> Result<Vec<f64>> {
-    let width = window.series().names().len() + 1;
+    let width = variables + 1;
     let size = width * (window.depth() + 1);
     let rows: Vec<_> = window.ranges().iter().cloned().flatten().collect();
     let fill = |index: usize, rows: &[usize], out: &mut [f64]| match index % width {

@@ -30,6 +30,17 @@ impl Residuals {
         Ok(Self::from_sweep(Sweep::of(&columns)?))
     }
 
+    /// From the lower triangle of the sums of `products` of `size` roughly centred columns: the
+    /// constant 1, the conditions, `x` and `y`. Gives `None` if they are too ill-conditioned.
+    ///
+    /// # Panics
+    /// If `size` is below 3, or `products` is shorter than its square.
+    pub fn from_products(products: &[f64], size: usize) -> Option<Self> {
+        let product = |i: usize, j: usize| products[i * size + j];
+        let (rows, mut scratch) = (product(0, 0) as usize, Elimination::default());
+        Self::from_moments(size, rows, product, |i| product(i, i), &mut scratch)
+    }
+
     /// Residuals of size 1 with this partial `correlation`, given so many independent `conditions`.
     pub fn from_correlation(correlation: f64, rows: usize, conditions: usize) -> Self {
         Self { xx: 1.0, xy: correlation, yy: 1.0, rows, rank: conditions + 1 }
@@ -52,6 +63,11 @@ impl Residuals {
     /// The number of rows that were used.
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    /// The number of independent conditions, the intercept included.
+    pub fn rank(&self) -> usize {
+        self.rank
     }
 
     /// The rows, less 2, less the rank of the conditions, or `None` unless that is positive.

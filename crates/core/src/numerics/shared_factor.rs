@@ -1,3 +1,4 @@
+use super::deletion::Deletion;
 use super::residuals::Elimination;
 use super::{Moments, Residuals, dot, vectorised};
 use crate::Lagged;
@@ -18,6 +19,8 @@ pub struct Conditioned<'a> {
     coordinates: Vec<f64>,
     indices: Vec<usize>,
     scratch: Elimination,
+    /// Answers where the factor cannot. It is made when first needed.
+    deletion: Option<Deletion<'a>>,
 }
 
 impl<'a> Conditioned<'a> {
@@ -40,6 +43,7 @@ impl<'a> Conditioned<'a> {
             coordinates: Vec::new(),
             indices: Vec::new(),
             scratch: Elimination::default(),
+            deletion: None,
         }
     }
 
@@ -52,9 +56,8 @@ impl<'a> Conditioned<'a> {
             || self.extend_factor(x, extra),
         );
         fast.unwrap_or_else(|| {
-            let z: Vec<_> =
-                self.shared.iter().chain(extra).copied().filter(|&node| node != x).collect();
-            self.moments.residuals(x, self.y, &z)
+            let start = || Deletion::new(self.moments, self.y, self.shared);
+            self.deletion.get_or_insert_with(start).residuals(x, extra)
         })
     }
 

@@ -23,6 +23,14 @@ impl Tile {
         Self { values, start, stride, width }
     }
 
+    /// Makes it `width` columns of at least `rows` rows, whose values are yet to be written.
+    pub(super) fn reshape(&mut self, width: usize, rows: usize) {
+        if rows > self.stride || self.start + width * self.stride > self.values.len() {
+            *self = Self::new(width, rows.max(self.stride));
+        }
+        self.width = width;
+    }
+
     /// One column, which may be longer than the rows asked for.
     #[inline(always)]
     pub fn column_mut(&mut self, index: usize) -> &mut [f64] {
