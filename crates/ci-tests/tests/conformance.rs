@@ -31,7 +31,7 @@ fn the_count_tests_conform_on_filled_and_on_thin_strata() {
 #[test]
 fn the_textbook_tail_rejects_most_true_nulls_on_thin_strata() {
     let thin = Conformance::new().data(Data::Discrete).rows(1000).conditions(5).replicates(50);
-    let outcome = thin.measure(&GSquared::new().textbook(), Scenario::Confounded).unwrap();
+    let outcome = thin.measure(&GSquared::new().textbook(true), Scenario::Confounded).unwrap();
     assert!(outcome.rate() > 0.5 && !outcome.passed(), "{outcome}");
 }
 

@@ -112,17 +112,19 @@ fn gaussian_cmi() {
 
 #[test]
 fn g_squared() {
-    cases::for_each("ci-tests", "g_squared", |case| check(&GSquared::new().textbook(), case));
+    cases::for_each("ci-tests", "g_squared", |case| check(&GSquared::new().textbook(true), case));
 }
 
 #[test]
 fn chi_squared() {
-    cases::for_each("ci-tests", "chi_squared", |case| check(&ChiSquared::new().textbook(), case));
+    cases::for_each("ci-tests", "chi_squared", |case| {
+        check(&ChiSquared::new().textbook(true), case)
+    });
 }
 
 #[test]
 fn regression_ci() {
-    let test = RegressionCi::new().textbook();
+    let test = RegressionCi::new().textbook(true);
     cases::for_each("ci-tests", "regression_ci", |case| {
         check(&test, case);
         assert_expected(case, prepared(&test.detect_categories(false), case));

@@ -1,6 +1,8 @@
 //! The path that all linear-Gaussian tests share. They differ only in their [`Verdict`].
 
-use causalkin_core::numerics::{Moments, Residuals, Sweep};
+use std::ops::Range;
+
+use causalkin_core::numerics::{Moments, Residuals, Sweep, Tile, add_gram};
 use causalkin_core::{Error, Lagged, Result, Run, Window};
 
 use crate::sets::check_sides;
@@ -41,6 +43,17 @@ pub(super) fn sweep_sets(x: &[&[f64]], y: &[&[f64]], z: &[&[f64]]) -> Result<Swe
     let mut sweep = Sweep::of(&[z, x, y].concat())?;
     sweep.regress_out(0..z.len());
     Ok(sweep)
+}
+
+/// The lower triangle of the sums of products of `columns` over `rows`.
+pub(super) fn products(columns: &[Vec<f64>], rows: Range<usize>) -> Vec<f64> {
+    let mut products = vec![0.0; columns.len() * columns.len()];
+    for start in rows.clone().step_by(Tile::ROWS) {
+        let end = rows.end.min(start + Tile::ROWS);
+        let block: Vec<_> = columns.iter().map(|column| &column[start..end]).collect();
+        add_gram(&block, &block, &mut products, columns.len());
+    }
+    products
 }
 
 /// Answers from one matrix of moments, without reading the rows again.

@@ -1,6 +1,6 @@
 //! Sends each query to the moments, unless one of its variables needs the rows.
 
-use causalkin_core::{Error, Lagged, Result};
+use causalkin_core::{Lagged, Result};
 
 use super::linear::OnMoments;
 use crate::prepared::strength_of_deviance;
@@ -11,19 +11,6 @@ pub(super) struct Routed<'a> {
     pub needs_rows: Vec<bool>,
     pub on_moments: OnMoments<'a>,
     pub on_rows: Box<dyn PreparedTest + 'a>,
-}
-
-impl Routed<'_> {
-    fn read_rows(&self, y: Lagged, shared: &[Lagged], query: &Query) -> Result<Option<Evidence>> {
-        match self.on_rows.test_each(y, shared, std::slice::from_ref(query)) {
-            Err(Error::TestFailed { cause, .. })
-                if matches!(*cause, Error::TooFewSamples { .. }) =>
-            {
-                Ok(None)
-            }
-            answers => Ok(answers?[0]),
-        }
-    }
 }
 
 impl PreparedTest for Routed<'_> {
@@ -39,16 +26,14 @@ impl PreparedTest for Routed<'_> {
         if !queries.iter().any(needs_rows) {
             return self.on_moments.test_each(y, shared, queries);
         }
-        let quick: Vec<_> = queries.iter().filter(|query| !needs_rows(query)).cloned().collect();
+        let (slow, quick): (Vec<_>, Vec<_>) = queries.iter().cloned().partition(needs_rows);
+        let mut slow = self.on_rows.test_each(y, shared, &slow)?.into_iter();
+        if quick.is_empty() {
+            return Ok(slow.collect());
+        }
         let mut quick = self.on_moments.test_each(y, shared, &quick)?.into_iter();
-        let answer = |query| {
-            if needs_rows(query) {
-                self.read_rows(y, shared, query)
-            } else {
-                Ok(quick.next().flatten())
-            }
-        };
-        queries.iter().map(answer).collect()
+        let answer = |query| if needs_rows(query) { slow.next() } else { quick.next() };
+        Ok(queries.iter().map(answer).map(Option::flatten).collect())
     }
 
     fn cost(&self) -> usize {

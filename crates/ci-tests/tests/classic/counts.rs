@@ -49,7 +49,7 @@ proptest! {
         for (at, column) in columns.iter_mut().enumerate().filter(|_| gaps) {
             column.iter_mut().skip(at).step_by(31).for_each(|value| *value = f64::NAN);
         }
-        let tests: [&dyn IndependenceTest; 2] = [&GSquared::new().textbook(), &ChiSquared::new().textbook()];
+        let tests: [&dyn IndependenceTest; 2] = [&GSquared::new().textbook(true), &ChiSquared::new().textbook(true)];
         for (test, expected) in tests.into_iter().zip(plain(&columns)) {
             assert_close(prepared(test, &series(&columns))?.unwrap(), expected);
             if !gaps {
@@ -65,8 +65,8 @@ fn filled_tables_get_the_textbook_p_value() {
     let both = |default: &dyn IndependenceTest, textbook: &dyn IndependenceTest| {
         assert_eq!(default.test(&x, &y, &[&z]).unwrap(), textbook.test(&x, &y, &[&z]).unwrap());
     };
-    both(&GSquared::new(), &GSquared::new().textbook());
-    both(&ChiSquared::new(), &ChiSquared::new().textbook());
+    both(&GSquared::new(), &GSquared::new().textbook(true));
+    both(&ChiSquared::new(), &ChiSquared::new().textbook(true));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The closed-form tests against plain versions, exact laws and bad input.
 
+mod batches;
 mod counts;
 mod linear;
 mod regression;

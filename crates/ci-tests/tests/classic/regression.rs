@@ -19,8 +19,8 @@ fn without_conditions_the_logit_is_g_squared_even_where_labels_are_separated() {
         let nested = mix(&x, &other, |x, other| if x == 0.0 { 0.0 } else { other });
         let rare = mix(&x, &noise(seed, rows), |x, noise| if noise > 2.0 { 9.0 } else { x });
         for y in [&other, &x, &nested, &rare] {
-            let logit = RegressionCi::new().textbook().test(&x, y, &[]).unwrap();
-            let counts = GSquared::new().textbook().test(&x, y, &[]).unwrap();
+            let logit = RegressionCi::new().textbook(true).test(&x, y, &[]).unwrap();
+            let counts = GSquared::new().textbook(true).test(&x, y, &[]).unwrap();
             assert!((logit.statistic - counts.statistic).abs() < 1e-4, "{logit:?} {counts:?}");
             assert_eq!(logit.dof, counts.dof);
         }

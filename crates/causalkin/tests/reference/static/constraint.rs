@@ -44,7 +44,7 @@ impl Test {
     fn boxed(self) -> Box<dyn IndependenceTest> {
         match self {
             Self::FisherZ => Box::new(FisherZ),
-            Self::GSquared => Box::new(GSquared::new().textbook()),
+            Self::GSquared => Box::new(GSquared::new().textbook(true)),
         }
     }
 }

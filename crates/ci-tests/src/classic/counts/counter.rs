@@ -1,4 +1,4 @@
-//! Three ways to count one test's tables, for few, many and countless possible cells.
+//! The ways to count one test's tables, from few possible cells to countless ones.
 
 use causalkin_core::numerics::vectorised;
 
@@ -12,11 +12,16 @@ const BIT_SET_CELLS: usize = 128;
 const BIT_SET_LEVELS: usize = 16;
 /// A full table is worth reading while it has at most this many cells for each row.
 const CELLS_PER_ROW: usize = 4;
+/// The cells of so many rows are numbered at a time, in the fastest cache.
+const BLOCK: usize = 2_048;
+
+fn cells(columns: &[&Coded]) -> usize {
+    columns.iter().fold(1, |cells, column| cells.saturating_mul(column.levels))
+}
 
 /// Whether so few cells are possible that [`by_bit_sets`] is quickest.
 pub(super) fn suits_bit_sets(columns: &[&Coded]) -> bool {
-    let cells = columns.iter().fold(1_usize, |cells, column| cells.saturating_mul(column.levels));
-    cells <= BIT_SET_CELLS && columns.iter().all(|column| column.levels <= BIT_SET_LEVELS)
+    cells(columns) <= BIT_SET_CELLS && columns.iter().all(|column| column.levels <= BIT_SET_LEVELS)
 }
 
 /// Counts by intersecting bit sets. `columns` are the conditions, then `y`, then `x`.
@@ -55,7 +60,42 @@ fn select_stratum(conditions: &[&Coded], mut number: usize, rows: &mut [u64]) {
     }
 }
 
-/// Counts by a pass over the rows.
+/// Whether every possible cell can have a number as short as a code.
+pub(super) fn suits_one_pass(columns: &[&Coded]) -> bool {
+    cells(columns) <= usize::from(MISSING).min(CELLS_PER_ROW * columns[0].codes.len())
+}
+
+/// Counts the full table. A row's labels are the digits of its cell's number.
+pub(super) fn in_one_pass(columns: &[&Coded], tally: &mut Tally) {
+    let (cells, first) = (cells(columns), columns[0]);
+    // The last count is of the incomplete rows.
+    let (mut counts, mut numbers) = (vec![0; cells + 1], [0; BLOCK]);
+    for (codes, start) in first.codes.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+        let numbers = &mut numbers[..codes.len()];
+        numbers.copy_from_slice(codes);
+        vectorised(
+            #[inline(always)]
+            || {
+                for column in &columns[1..] {
+                    append_digits(numbers, &column.codes[start..], column.levels as u16);
+                }
+                numbers.iter_mut().for_each(|number| *number = (*number).min(cells as u16));
+            },
+        );
+        numbers.iter().for_each(|&number| counts[usize::from(number)] += 1);
+    }
+    tally.add_tables(&counts[..cells]);
+}
+
+#[inline(always)]
+fn append_digits(numbers: &mut [u16], digits: &[u16], base: u16) {
+    for (number, &digit) in numbers.iter_mut().zip(digits) {
+        let longer = number.wrapping_mul(base).saturating_add(digit);
+        *number = if *number == MISSING { MISSING } else { longer };
+    }
+}
+
+/// Counts within the strata that occur.
 pub(super) fn by_rows(mut strata: Strata, y: &Coded, x: &Coded, tally: &mut Tally) {
     let room = (CELLS_PER_ROW * x.codes.len()).min(u32::MAX as usize);
     let fits = |strata: &Strata| strata.bound.saturating_mul(x.levels * y.levels) <= room;

@@ -1,6 +1,7 @@
 //! G² and χ²: tests on the counts of labels in each stratum of the conditions.
 
 mod counter;
+mod lookup;
 mod prepared;
 mod strata;
 mod tally;
@@ -65,10 +66,11 @@ macro_rules! count_test {
                 Self::default()
             }
 
-            /// Always takes the plain χ² tail, as other packages do, however thin the strata are.
+            /// Whether to take the plain χ² tail however thin the strata are, as other packages do.
+            /// Default false.
             #[must_use]
-            pub fn textbook(self) -> Self {
-                Self { textbook: true }
+            pub fn textbook(self, textbook: bool) -> Self {
+                Self { textbook }
             }
 
             fn rule(self) -> Rule {

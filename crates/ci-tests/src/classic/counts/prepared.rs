@@ -6,15 +6,12 @@ use causalkin_core::numerics::Sweep;
 use causalkin_core::{Error, Lagged, Result, Run, Window};
 
 use super::counter;
+use super::lookup::Lookup;
 use super::strata::Strata;
-use super::tally::{Logarithms, Rule, Tally};
+use super::tally::{Rule, Tally};
 use crate::classic::labels::{Coded, Labels};
 use crate::prepared::strength_of_deviance;
 use crate::{Evidence, PreparedTest, Query};
-
-/// How many logarithms are worth tabulating for many tests, and for one.
-const MANY_LOGARITHMS: usize = 4096;
-const FEW_LOGARITHMS: usize = 64;
 
 /// Tests the first two of `columns` given the others.
 pub(super) fn on_columns(rule: Rule, columns: &[&[f64]]) -> Result<Evidence> {
@@ -29,22 +26,24 @@ pub(super) fn on_columns(rule: Rule, columns: &[&[f64]]) -> Result<Evidence> {
     };
     let coded = columns.iter().enumerate().map(code).collect::<Result<Vec<_>>>()?;
     let columns: Vec<_> = coded.iter().rev().collect();
-    let logarithms = Logarithms::below(FEW_LOGARITHMS);
-    count(rule, &logarithms, &columns, || (Strata::whole(rows), 0)).ok_or_else(too_few)
+    let lookup = Lookup::for_one_test();
+    count(rule, &lookup, &columns, || (Strata::whole(rows), 0)).ok_or_else(too_few)
 }
 
 /// `columns` are the conditions, then `y`, then `x`. If strata are needed, `start` gives those of
 /// the first few conditions, and how many these are.
 fn count(
     rule: Rule,
-    logarithms: &Logarithms,
+    lookup: &Lookup,
     columns: &[&Coded],
     start: impl FnOnce() -> (Strata, usize),
 ) -> Option<Evidence> {
     let [conditions @ .., y, x] = columns else { return None };
-    let mut tally = Tally::new(rule, logarithms, x.levels, y.levels);
+    let mut tally = Tally::new(rule, lookup, x.levels, y.levels);
     if counter::suits_bit_sets(columns) {
         counter::by_bit_sets(columns, &mut tally);
+    } else if counter::suits_one_pass(columns) {
+        counter::in_one_pass(columns, &mut tally);
     } else {
         let (mut strata, done) = start();
         conditions[done..].iter().for_each(|column| strata.split(column));
@@ -61,7 +60,7 @@ pub(super) struct OnCounts<'a> {
     labels: Vec<Labels>,
     /// By lag, then variable.
     coded: Vec<OnceLock<Coded>>,
-    logarithms: Logarithms,
+    lookup: Lookup,
 }
 
 impl<'a> OnCounts<'a> {
@@ -73,8 +72,8 @@ impl<'a> OnCounts<'a> {
             labels.map_err(|problem| Error::InvalidColumn { name: name.clone(), problem })
         })?;
         let coded = (0..names.len() * (window.depth() + 1)).map(|_| OnceLock::new()).collect();
-        let logarithms = Logarithms::below(MANY_LOGARITHMS.min(window.rows() + 1));
-        Ok(Self { rule, window, run, labels, coded, logarithms })
+        let lookup = Lookup::for_many_tests(window.rows());
+        Ok(Self { rule, window, run, labels, coded, lookup })
     }
 
     fn coded(&self, node: Lagged) -> &Coded {
@@ -102,7 +101,7 @@ impl PreparedTest for OnCounts<'_> {
             self.run.check()?;
             let nodes = query.conditions(shared).into_iter().chain([y, query.x]);
             let columns: Vec<_> = nodes.map(|node| self.coded(node)).collect();
-            Ok(count(self.rule, &self.logarithms, &columns, || {
+            Ok(count(self.rule, &self.lookup, &columns, || {
                 if queries.len() == 1 || shared.contains(&query.x) {
                     return (self.strata(&[]), 0);
                 }

@@ -2,6 +2,7 @@
 
 use causalkin_core::numerics::chi_squared_tail;
 
+use super::lookup::Lookup;
 use super::thin::{Null, Totals};
 use crate::Evidence;
 
@@ -18,26 +19,10 @@ pub(super) struct Rule {
     pub textbook: bool,
 }
 
-/// The logarithms of small counts. Strata that are too large for it are few.
-#[derive(Debug)]
-pub(super) struct Logarithms(Vec<f64>);
-
-impl Logarithms {
-    /// Covers the counts below `end`. The entry for 0 is 0, as `0·ln 0` is.
-    pub fn below(end: usize) -> Self {
-        Self((0..end).map(|count| (count.max(1) as f64).ln()).collect())
-    }
-
-    #[inline]
-    pub fn of(&self, count: u32) -> f64 {
-        self.0.get(count as usize).copied().unwrap_or_else(|| f64::from(count.max(1)).ln())
-    }
-}
-
 /// The sums of one test.
 pub(super) struct Tally<'a> {
     rule: Rule,
-    logarithms: &'a Logarithms,
+    lookup: &'a Lookup,
     /// The current stratum's count of each label, and 0 between strata.
     x_totals: Vec<u32>,
     y_totals: Vec<u32>,
@@ -50,16 +35,20 @@ pub(super) struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(rule: Rule, logarithms: &'a Logarithms, x_levels: usize, y_levels: usize) -> Self {
+    pub fn new(rule: Rule, lookup: &'a Lookup, x_levels: usize, y_levels: usize) -> Self {
         let (x_totals, y_totals) = (vec![0; x_levels], vec![0; y_levels]);
         let (totals, null) = Default::default();
-        Self { rule, logarithms, x_totals, y_totals, totals, rows: 0, sum: 0.0, dof: 0, null }
+        Self { rule, lookup, x_totals, y_totals, totals, rows: 0, sum: 0.0, dof: 0, null }
     }
 
     /// Adds full tables, one after another, in which the label of `x` changes fastest.
     pub fn add_tables(&mut self, counts: &[u32]) {
         let width = self.x_totals.len();
         for table in counts.chunks_exact(width * self.y_totals.len()) {
+            if let rows @ 0..2 = table.iter().sum::<u32>() {
+                self.rows += rows as usize;
+                continue;
+            }
             for (line, y_total) in table.chunks_exact(width).zip(&mut self.y_totals) {
                 *y_total = line.iter().sum();
                 self.x_totals.iter_mut().zip(line).for_each(|(total, count)| *total += count);
@@ -108,7 +97,7 @@ impl<'a> Tally<'a> {
         self.dof += dof;
         if dof > 0 && !self.rule.textbook {
             self.null += match self.rule.statistic {
-                Statistic::LikelihoodRatio => self.totals.likelihood_ratio_null(self.logarithms),
+                Statistic::LikelihoodRatio => self.totals.likelihood_ratio_null(self.lookup),
                 Statistic::Pearson => self.totals.pearson_null(),
             };
         }
@@ -120,9 +109,9 @@ impl<'a> Tally<'a> {
         let (size, x_total, y_total) = (self.totals.size(), self.x_totals[x], self.y_totals[y]);
         let ratio =
             || f64::from(count) * f64::from(size) / (f64::from(x_total) * f64::from(y_total));
-        let ln = |count| self.logarithms.of(count);
+        let ln = |count| self.lookup.ln(count);
         let per_row = match self.rule.statistic {
-            Statistic::LikelihoodRatio if (size as usize) < self.logarithms.0.len() => {
+            Statistic::LikelihoodRatio if self.lookup.holds_ln(size) => {
                 2.0 * ((ln(count) - ln(x_total)) + (ln(size) - ln(y_total)))
             }
             _ if count == 0 => 0.0,

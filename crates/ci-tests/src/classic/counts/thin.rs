@@ -7,10 +7,12 @@ use std::ops::AddAssign;
 
 use causalkin_core::numerics::chi_squared_tail;
 
-use super::tally::Logarithms;
+use super::lookup::Lookup;
 
 /// From this expected count on, a cell's moments follow from their expansion.
 const FILLED: f64 = 5.0;
+/// With more labels than this, it pays to take equal totals together.
+const FEW_LABELS: usize = 8;
 /// The χ² law is kept if it is off by less than this many standard deviations.
 const NEAR: f64 = 0.1;
 
@@ -55,10 +57,8 @@ pub(super) struct Totals {
 
 impl Totals {
     pub fn set(&mut self, x: impl Iterator<Item = u32>, y: impl Iterator<Item = u32>) {
-        self.x.clear();
-        self.y.clear();
-        self.x.extend(x.filter(|&total| total > 0));
-        self.y.extend(y.filter(|&total| total > 0));
+        keep_positive(x, &mut self.x);
+        keep_positive(y, &mut self.y);
         self.size = self.x.iter().sum();
     }
 
@@ -79,34 +79,55 @@ impl Totals {
             let free = self.size == 3 && self.dof() == 1;
             return Null { mean, variance: if free { 1.125 } else { 0.0 } };
         }
+        let (per_one_less, per_two_less) = ((n - 1.0).recip(), (n - 2.0).recip());
         let shape = |totals: &[u32]| {
             let labels = totals.len() as f64;
             let inverses: f64 = totals.iter().map(|&total| n / f64::from(total)).sum();
-            ((labels - 1.0) * (n - labels) / (n - 1.0), (inverses - labels * labels) / (n - 2.0))
+            let freedom = (labels - 1.0) * (n - labels) * per_one_less;
+            (freedom, (inverses - labels * labels) * per_two_less)
         };
         let ((x_freedom, x_skew), (y_freedom, y_skew)) = (shape(&self.x), shape(&self.y));
         let even = 2.0 * n / (n - 3.0) * (x_freedom - x_skew) * (y_freedom - y_skew);
-        Null { mean, variance: (even + n * n / (n - 1.0) * x_skew * y_skew).max(0.0) }
+        Null { mean, variance: (even + n * n * per_one_less * x_skew * y_skew).max(0.0) }
     }
 
     /// The mean of G² is the sum of its cells' means. Its variance has no short form, so this takes
     /// the lesser of two estimates that each tend to be too large: the cells' own variances, and
     /// Pearson's variance at the scale of G².
-    pub fn likelihood_ratio_null(&mut self, logarithms: &Logarithms) -> Null {
-        // Equal totals are taken together, so that the work never grows faster than the rows.
-        self.x.sort_unstable();
-        self.y.sort_unstable();
+    pub fn likelihood_ratio_null(&mut self, lookup: &Lookup) -> Null {
+        let (size, known) = (self.size, lookup.cells(self.size));
+        let null = |x: u32, y: u32| {
+            let cell = Cell { x_total: x.min(y), y_total: x.max(y), size };
+            let Some(known) = known else { return cell.null(lookup) };
+            *known[Lookup::place(cell.x_total, cell.y_total)].get_or_init(|| cell.null(lookup))
+        };
         let mut sum = Null::default();
-        for x in self.x.chunk_by(PartialEq::eq) {
-            for y in self.y.chunk_by(PartialEq::eq) {
-                let cell = Cell { x_total: x[0], y_total: y[0], size: self.size }.null(logarithms);
-                let alike = (x.len() * y.len()) as f64;
-                sum += Null { mean: alike * cell.mean, variance: alike * cell.variance };
+        if self.x.len().max(self.y.len()) <= FEW_LABELS {
+            self.x.iter().for_each(|&x| self.y.iter().for_each(|&y| sum += null(x, y)));
+        } else {
+            // Equal totals are taken together, so that the work never grows faster than the rows.
+            self.x.sort_unstable();
+            self.y.sort_unstable();
+            for x in self.x.chunk_by(PartialEq::eq) {
+                for y in self.y.chunk_by(PartialEq::eq) {
+                    let (cell, alike) = (null(x[0], y[0]), (x.len() * y.len()) as f64);
+                    sum += Null { mean: alike * cell.mean, variance: alike * cell.variance };
+                }
             }
         }
         let pearson = self.pearson_null();
         let scaled = pearson.variance * (sum.mean / pearson.mean).powi(2);
         Null { variance: sum.variance.min(scaled), ..sum }
+    }
+}
+
+/// Which totals are 0 is hard to foretell, so they are dropped without a branch.
+#[inline]
+fn keep_positive(totals: impl Iterator<Item = u32>, kept: &mut Vec<u32>) {
+    kept.clear();
+    for total in totals {
+        kept.push(total);
+        kept.truncate(kept.len() - usize::from(total == 0));
     }
 }
 
@@ -119,12 +140,12 @@ struct Cell {
 
 impl Cell {
     /// The variance includes the cell's covariance with the others, as it is in large tables.
-    fn null(&self, logarithms: &Logarithms) -> Null {
+    fn null(&self, lookup: &Lookup) -> Null {
         let n = f64::from(self.size);
         let (p, q) = (f64::from(self.x_total) / n, f64::from(self.y_total) / n);
         let (expected, freedom) = (n * p * q, (1.0 - p) * (1.0 - q));
         if expected < FILLED {
-            let own = self.summed(expected, logarithms);
+            let own = self.summed(expected, lookup);
             return Null { variance: own.variance / freedom, ..own };
         }
         let skew = (1.0 - 2.0 * p) * (1.0 - 2.0 * q);
@@ -132,15 +153,14 @@ impl Cell {
         Null { mean: freedom * excess, variance: 2.0 * freedom * excess * excess }
     }
 
-    fn summed(&self, expected: f64, logarithms: &Logarithms) -> Null {
-        let ln_expected =
-            logarithms.of(self.x_total) + logarithms.of(self.y_total) - logarithms.of(self.size);
+    fn summed(&self, expected: f64, lookup: &Lookup) -> Null {
+        let ln_expected = lookup.ln(self.x_total) + lookup.ln(self.y_total) - lookup.ln(self.size);
         let (x, y) = (f64::from(self.x_total), f64::from(self.y_total));
         let neither = f64::from(self.size) - x - y;
         let (mut weight, mut weights, mut first, mut second) = (1.0, 0.0, 0.0, 0.0);
         for count in self.x_total.saturating_sub(self.size - self.y_total).. {
             let observed = f64::from(count);
-            let term = 2.0 * (observed * (logarithms.of(count) - ln_expected - 1.0) + expected);
+            let term = 2.0 * (observed * (lookup.ln(count) - ln_expected - 1.0) + expected);
             weights += weight;
             first += weight * term;
             second += weight * term * term;

@@ -1,16 +1,17 @@
 //! Chooses the response, lays out the predictors, and fits both models.
 
-use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
-use causalkin_core::numerics::{Residuals, Sweep, chi_squared_tail, f_tail};
-use causalkin_core::{Error, Result, Run};
+use causalkin_core::numerics::{Scale, Sweep, vectorised};
+use causalkin_core::{Error, Lagged, Result, Run};
 
+use super::basis::Basis;
+use super::gain::Gain;
 use super::likelihood::Likelihood;
 use super::logit::Fit;
-use crate::Evidence;
-use crate::classic::gaussian_cmi::information;
 use crate::classic::labels::Labels;
+use crate::memory::Memory;
 
 /// A Newton step costs the rows times the square of this.
 const MOST_COEFFICIENTS: usize = 1_000;
@@ -41,13 +42,30 @@ impl<'a> Column<'a> {
         }
     }
 
-    fn predictors(&self) -> impl Iterator<Item = Cow<'a, [f64]>> {
-        (1..=self.width() as u16).map(move |label| match self {
-            Self::Amounts(values) => Cow::Borrowed(*values),
-            Self::Labels { codes, .. } => {
-                codes.iter().map(|&code| f64::from(code == label)).collect()
-            }
+    /// Each is of a size near 1.
+    fn predictors(&self) -> impl Iterator<Item = Vec<f64>> {
+        (1..=self.width() as u16).map(move |label| {
+            let mut out = vec![0.0; self.rows()];
+            vectorised(
+                #[inline(always)]
+                || match self {
+                    Self::Amounts(values) => Scale::of(values).apply_all(values, &mut out),
+                    Self::Labels { codes, .. } => {
+                        out.iter_mut()
+                            .zip(codes)
+                            .for_each(|(out, &code)| *out = f64::from(code == label));
+                    }
+                },
+            );
+            out
         })
+    }
+
+    fn rows(&self) -> usize {
+        match self {
+            Self::Amounts(values) => values.len(),
+            Self::Labels { codes, .. } => codes.len(),
+        }
     }
 
     /// The rows times the entropy, up to a constant that is the same for all columns.
@@ -55,6 +73,20 @@ impl<'a> Column<'a> {
         let Self::Labels { counts, .. } = self else { return f64::NEG_INFINITY };
         counts.iter().map(|&count| -(count as f64) * (count as f64).ln()).sum()
     }
+}
+
+/// Logits by their response and conditions, by how many of those were fitted first, and by whether
+/// the basis is plain. These fix a fit to the last bit, whichever test makes it.
+pub(super) type Fits = Memory<(Vec<Lagged>, usize, bool), Fit>;
+
+/// What the logits of a test on all the window's rows have in common with those of others.
+#[derive(Clone, Copy)]
+pub(super) struct Sharing<'a> {
+    pub fits: &'a Fits,
+    /// `x`, `y`, then the conditions.
+    pub nodes: &'a [Lagged],
+    /// So many conditions come first that are the batch's. The others are the query's.
+    pub shared: usize,
 }
 
 /// The two models of one test.
@@ -83,27 +115,70 @@ impl<'a> Design<'a> {
         Ok(Self { columns, response })
     }
 
-    /// Fits both models. A logit gets its smaller one from `null`, which is given the response's
-    /// position and a way to fit it.
-    pub fn gain(
-        &self,
-        run: &Run,
-        null: impl FnOnce(usize, &dyn Fn() -> Result<Fit>) -> Result<Fit>,
-    ) -> Result<Gain> {
+    /// Fits both models.
+    pub fn gain(&self, run: &Run, sharing: Option<Sharing>) -> Result<Gain> {
         let (conditions, other) = (&self.columns[2..], &self.columns[1 - self.response]);
-        let owned: Vec<_> = conditions.iter().chain([other]).flat_map(Column::predictors).collect();
-        let predictors: Vec<&[f64]> = owned.iter().map(AsRef::as_ref).collect();
-        let added = predictors.len() - other.width()..predictors.len();
         let gain = match &self.columns[self.response] {
-            Column::Amounts(values) => least_squares(values, &predictors, added)?,
-            Column::Labels { codes, counts } => {
-                logit(codes, counts, &predictors, added, run, |fit| null(self.response, fit))?
+            Column::Amounts(values) => {
+                let owned: Vec<_> =
+                    conditions.iter().chain([other]).flat_map(Column::predictors).collect();
+                let predictors: Vec<_> = owned.iter().map(Vec::as_slice).collect();
+                least_squares(values, &predictors, owned.len() - other.width()..owned.len())?
             }
+            Column::Labels { codes, counts } => self.logit(codes, counts, run, sharing)?,
         };
         if gain.spare == 0 {
             return Err(Error::TooFewSamples { found: gain.rows, conditions: conditions.len() });
         }
         Ok(gain)
+    }
+
+    /// The positions of the conditions, and how many of the first recur with this response: the
+    /// batch's with `y`, and the query's with `x`.
+    fn order(&self, sharing: Option<Sharing>) -> (Vec<usize>, usize) {
+        let mut order: Vec<_> = (2..self.columns.len()).collect();
+        let Some(Sharing { shared, .. }) = sharing else { return (order, 0) };
+        if self.response == 1 {
+            return (order, shared);
+        }
+        order.rotate_left(shared);
+        (order, self.columns.len() - 2 - shared)
+    }
+
+    /// Climbs through nested models, each of which starts from the one before.
+    fn logit(
+        &self,
+        codes: &[u16],
+        counts: &[usize],
+        run: &Run,
+        sharing: Option<Sharing>,
+    ) -> Result<Gain> {
+        let ((order, recurring), other) = (self.order(sharing), 1 - self.response);
+        let predictors = order.iter().chain([&other]).flat_map(|&at| self.columns[at].predictors());
+        let (rows, equations) = (codes.len(), counts.len() - 1);
+        let basis = Basis::of(std::iter::once(vec![1.0; rows]).chain(predictors).collect())?;
+        let given = |conditions: usize| {
+            let widths = order[..conditions].iter().map(|&at| self.columns[at].width());
+            basis.spanning(1 + widths.sum::<usize>())
+        };
+        let climb = |from: &Fit, to| from.maximised(&Likelihood::new(codes, equations, to), run);
+        let shared = |conditions: usize, first: usize, make: &dyn Fn() -> Result<Fit>| {
+            let Some(Sharing { fits, nodes, .. }) = sharing else { return make().map(Arc::new) };
+            let key = [self.response].into_iter().chain(order[..conditions].iter().copied());
+            fits.get((key.map(|at| nodes[at]).collect(), first, basis.is_plain), Fit::bytes, make)
+        };
+        let (added, mut statistic) = (basis.columns.len() - given(order.len()).len(), 0.0);
+        if equations * added > 0 {
+            let first = || {
+                shared(recurring, recurring, &|| climb(&Fit::of_counts(counts), given(recurring)))
+            };
+            let smaller =
+                shared(order.len(), recurring, &|| climb(&*first()?, given(order.len())))?;
+            statistic =
+                2.0 * (climb(&smaller, &basis.columns)?.log_likelihood - smaller.log_likelihood);
+        }
+        let spare = rows.saturating_sub(basis.columns.len());
+        Ok(Gain::of_logit(statistic, rows, added, spare, equations))
     }
 }
 
@@ -116,80 +191,4 @@ fn least_squares(response: &[f64], predictors: &[&[f64]], added: Range<usize>) -
     let added = sweep.regress_out(added).max(1);
     let unexplained = if before > 0.0 { sweep.squares(predictors.len()) / before } else { 1.0 };
     Ok(Gain::of_least_squares(unexplained, response.len(), added, spare.saturating_sub(added)))
-}
-
-fn logit(
-    codes: &[u16],
-    counts: &[usize],
-    predictors: &[&[f64]],
-    added: Range<usize>,
-    run: &Run,
-    null: impl FnOnce(&dyn Fn() -> Result<Fit>) -> Result<Fit>,
-) -> Result<Gain> {
-    let (rows, equations) = (codes.len(), counts.len() - 1);
-    let mut sweep = Sweep::keeping_rows(predictors)?;
-    let kept = 1 + sweep.regress_out(0..added.start);
-    let added = sweep.regress_out(added);
-    let mut statistic = 0.0;
-    if equations * added > 0 {
-        let basis = orthonormal(&sweep, predictors.len(), rows);
-        let fit = |width: usize, start: &Fit| {
-            start.maximised(&Likelihood::new(codes, equations, &basis[..width]), run)
-        };
-        let smaller = null(&|| fit(kept, &Fit::of_counts(counts)))?;
-        statistic = 2.0 * (fit(basis.len(), &smaller)?.log_likelihood - smaller.log_likelihood);
-    }
-    let spare = rows.saturating_sub(kept + added);
-    Ok(Gain { statistic: statistic.max(0.0), rows, added, spare, equations: Some(equations) })
-}
-
-/// An intercept, then the independent ones of `width` swept columns, each with a mean square of 1.
-fn orthonormal(sweep: &Sweep, width: usize, rows: usize) -> Vec<Vec<f64>> {
-    let scaled = |column: usize| {
-        let squares = Some(sweep.squares(column)).filter(|&squares| squares > 0.0)?;
-        let factor = (rows as f64 / squares).sqrt();
-        Some(sweep.left(column).iter().map(|value| factor * value).collect())
-    };
-    std::iter::once(vec![1.0; rows]).chain((0..width).filter_map(scaled)).collect()
-}
-
-/// What the larger model gained.
-pub(super) struct Gain {
-    statistic: f64,
-    rows: usize,
-    /// The rank of the added predictors.
-    added: usize,
-    /// The rows less the rank of all predictors.
-    spare: usize,
-    /// The labels of a logit's response, less 1.
-    equations: Option<usize>,
-}
-
-impl Gain {
-    fn of_least_squares(unexplained: f64, rows: usize, added: usize, spare: usize) -> Self {
-        let statistic = 2.0 * rows as f64 * information(unexplained);
-        Self { statistic, rows, added, spare, equations: None }
-    }
-
-    /// The gain of least squares from one more column, or `None` if the rows are too few.
-    pub fn of_residuals(residuals: Residuals) -> Option<Self> {
-        let (rows, spare) = (residuals.rows(), residuals.dof()?);
-        Some(Self::of_least_squares(residuals.unexplained(), rows, 1, spare))
-    }
-
-    pub fn evidence(&self, textbook: bool) -> Evidence {
-        let dof = self.added * self.equations.unwrap_or(1);
-        let (per_row, added, spare) =
-            (self.statistic / self.rows as f64, self.added as f64, self.spare as f64);
-        let p_value = match self.equations {
-            _ if textbook => chi_squared_tail(self.statistic, dof as f64),
-            None => f_tail((-per_row).exp(), added, spare),
-            Some(equations) => {
-                // Bartlett's factor for as many least-squares equations.
-                let rows = spare - (equations as f64 - added + 1.0) / 2.0;
-                chi_squared_tail(rows * per_row, dof as f64)
-            }
-        };
-        Evidence::new(self.statistic, p_value).with_dof(dof)
-    }
 }

@@ -8,11 +8,16 @@ use super::likelihood::{Likelihood, Point};
 /// The search ends when a step promises less log-likelihood than this. Where labels are separated the
 /// coefficients never settle, but the promise still shrinks by a factor of about e with each step.
 const CONVERGED: f64 = 1e-6;
+/// An earlier point's curvature gets only the first digit of the promise right, so it must be less.
+const CONVERGED_IF_STALE: f64 = 1e-8;
 /// Enough for that to happen on any number of rows.
 const MOST_STEPS: usize = 100;
 const MOST_HALVINGS: i32 = 40;
 /// A direction with less curvature than this, plus this share of its own, is flat to rounding.
 const FLAT: f64 = 1e-11;
+/// The curvature costs several times as much as the slope, so the last one serves again while it
+/// shrinks the promise to this share with each step.
+const STILL_FITS: f64 = 0.03;
 
 /// Coefficients, and the largest log-likelihood that was found near them.
 #[derive(Debug, Clone)]
@@ -42,48 +47,57 @@ impl Fit {
         }
         let mut coefficients = self.coefficients.clone();
         coefficients.resize(model.coefficients(), 0.0);
-        let mut point = model.at(&coefficients, run)?;
+        let mut point = model.at(coefficients, run)?;
+        let (mut factor, mut enough) = (factor_at(model, &point, run)?, f64::INFINITY);
         for _ in 0..MOST_STEPS {
-            let step = newton_step(model, &point);
-            let promise = dot(&step, &point.gradient) / 2.0;
-            if promise < CONVERGED {
-                return Ok(Self { coefficients, log_likelihood: point.value + promise });
+            let (mut step, mut promise) = newton_step(&factor, &point);
+            let is_fresh = enough.is_infinite() || promise > enough;
+            if promise > enough {
+                factor = factor_at(model, &point, run)?;
+                (step, promise) = newton_step(&factor, &point);
             }
-            match uphill(model, &coefficients, &step, point.value, run)? {
-                Some(better) => (coefficients, point) = better,
+            if promise < if is_fresh { CONVERGED } else { CONVERGED_IF_STALE } {
+                point.value += promise;
+                break;
+            }
+            enough = STILL_FITS * promise;
+            match uphill(model, &point, &step, run)? {
+                Some(better) => point = better,
                 None => break,
             }
         }
-        Ok(Self { coefficients, log_likelihood: point.value })
+        Ok(Self { coefficients: point.coefficients, log_likelihood: point.value })
     }
 }
 
-fn newton_step(model: &Likelihood, point: &Point) -> Vec<f64> {
+/// The factor of the curvature at `point`.
+fn factor_at(model: &Likelihood, point: &Point, run: &Run) -> Result<Cholesky> {
+    let curvature = model.curvature(point, run)?;
     let (mut factor, mut line) = (Cholesky::default(), Vec::new());
     for i in 0..model.coefficients() {
         line.clear();
-        line.extend((0..=i).map(|j| model.curvature(point, i, j)));
+        line.extend((0..=i).map(|j| curvature(i, j)));
         let ridge = FLAT * (1.0 + line[i]);
         factor.push_damped(&mut line, ridge);
     }
-    let mut step = point.gradient.clone();
-    factor.solve(&mut step);
-    step
+    Ok(factor)
 }
 
-/// The first of the whole step, half of it, and so on, that rises above `value`.
-fn uphill(
-    model: &Likelihood,
-    from: &[f64],
-    step: &[f64],
-    value: f64,
-    run: &Run,
-) -> Result<Option<(Vec<f64>, Point)>> {
+/// The step, and the log-likelihood that it promises.
+fn newton_step(factor: &Cholesky, point: &Point) -> (Vec<f64>, f64) {
+    let mut step = point.gradient.clone();
+    factor.solve(&mut step);
+    let promise = dot(&step, &point.gradient) / 2.0;
+    (step, promise)
+}
+
+/// The first of the whole step, half of it, and so on, that rises above `from`.
+fn uphill(model: &Likelihood, from: &Point, step: &[f64], run: &Run) -> Result<Option<Point>> {
     for share in (0..MOST_HALVINGS).map(|halvings| 0.5_f64.powi(halvings)) {
-        let moved: Vec<_> = from.iter().zip(step).map(|(from, step)| from + share * step).collect();
-        let point = model.at(&moved, run)?;
-        if point.value > value {
-            return Ok(Some((moved, point)));
+        let moved = from.coefficients.iter().zip(step).map(|(from, step)| from + share * step);
+        let point = model.at(moved.collect(), run)?;
+        if point.value > from.value {
+            return Ok(Some(point));
         }
     }
     Ok(None)

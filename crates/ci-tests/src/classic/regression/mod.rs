@@ -1,6 +1,9 @@
 //! The likelihood-ratio test between two nested regressions, for mixed data.
 
+mod basis;
 mod design;
+mod gain;
+mod indicators;
 mod likelihood;
 mod logit;
 mod prepared;
@@ -68,11 +71,11 @@ impl RegressionCi {
         Self { detect_categories, ..self }
     }
 
-    /// Takes the plain χ² tail of the statistic, as other packages do. It rejects too often when
-    /// there are few rows for each coefficient.
+    /// Whether to take the plain χ² tail of the statistic, as other packages do. It rejects too often
+    /// when there are few rows for each coefficient. Default false.
     #[must_use]
-    pub fn textbook(self) -> Self {
-        Self { textbook: true, ..self }
+    pub fn textbook(self, textbook: bool) -> Self {
+        Self { textbook, ..self }
     }
 
     fn evident_labels(self, column: &[f64]) -> Option<Labels> {
@@ -89,7 +92,7 @@ impl IndependenceTest for RegressionCi {
         let typed =
             columns.iter().map(|values| Column::new(values, self.evident_labels(values).as_ref()));
         let (design, run) = (Design::new(typed.collect())?, Control::default().start()?);
-        design.gain(&run, |_, fit| fit()).map(|gain| gain.evidence(self.textbook))
+        design.gain(&run, None).map(|gain| gain.evidence(self.textbook))
     }
 
     fn prepare<'a>(

@@ -1,18 +1,16 @@
-//! Tests of continuous columns come from the moments, and logits share their smaller model.
-
-use std::sync::Arc;
+//! Least squares comes from moments, and logits share their smaller models.
 
 use causalkin_core::{Error, Lagged, Result, Run, Window};
 
 use super::RegressionCi;
-use super::design::{Column, Design, Gain};
-use super::logit::Fit;
-use crate::PreparedTest;
+use super::design::{Column, Design, Fits, Sharing};
+use super::gain::Gain;
+use super::indicators::Indicators;
 use crate::classic::labels::Labels;
 use crate::classic::linear::{OnMoments, Verdict};
 use crate::classic::routed::Routed;
 use crate::memory::Memory;
-use crate::on_rows::{OnRows, Sample};
+use crate::{Evidence, PreparedTest, Query};
 
 /// Each label takes a column of indicators.
 const MOST_LABELS: usize = 256;
@@ -37,14 +35,11 @@ pub(super) fn prepare<'a>(
     } else {
         |residuals| Some(Gain::of_residuals(residuals)?.evidence(false))
     };
-    let fitter = Fitter { categorical: categorical.clone(), smaller: Memory::default(), run };
-    Ok(Box::new(Routed {
-        needs_rows: categorical,
-        on_moments: OnMoments::new(window, run, verdict)?,
-        on_rows: OnRows::boxed(window, run, move |sample| {
-            Ok(fitter.gain(&sample)?.evidence(test.textbook))
-        }),
-    }))
+    let indicators = Indicators::new(window, &categorical, run)?;
+    let (needs_rows, (fits, answers)) = (categorical.clone(), Default::default());
+    let with_labels = WithLabels { test, window, run, categorical, indicators, fits, answers };
+    let on_moments = OnMoments::new(window, run, verdict)?;
+    Ok(Box::new(Routed { needs_rows, on_moments, on_rows: Box::new(with_labels) }))
 }
 
 fn check_declared(column: &[f64]) -> Result<(), String> {
@@ -57,25 +52,69 @@ fn check_declared(column: &[f64]) -> Result<(), String> {
     }
 }
 
-struct Fitter<'a> {
-    categorical: Vec<bool>,
-    /// The logits on all the window's rows, by their response and conditions.
-    smaller: Memory<Vec<Lagged>, Fit>,
+/// Answers the tests that touch a categorical variable.
+struct WithLabels<'a> {
+    test: RegressionCi,
+    window: &'a Window<'a>,
     run: &'a Run,
+    categorical: Vec<bool>,
+    indicators: Option<Indicators<'a>>,
+    fits: Fits,
+    /// Those from the rows, by the arguments of [`Self::on_rows`].
+    answers: Memory<(Vec<Lagged>, usize), Option<Evidence>>,
 }
 
-impl Fitter<'_> {
-    fn gain(&self, sample: &Sample) -> Result<Gain> {
-        let columns = sample.nodes.iter().zip(sample.columns).map(|(node, values)| {
+impl WithLabels<'_> {
+    fn answer(&self, y: Lagged, shared: &[Lagged], query: &Query) -> Result<Option<Evidence>> {
+        let mut nodes = [&[query.x, y][..], &query.conditions(shared)].concat();
+        let amount = (0..2).find(|&at| !self.categorical[nodes[at].variable]);
+        if let (Some(indicators), Some(at)) = (&self.indicators, amount)
+            && nodes.iter().all(|&node| indicators.holds(node))
+        {
+            let gain = indicators.gain(nodes[at], nodes[1 - at], &nodes[2..]);
+            return Ok(gain.map(|gain| gain.evidence(self.test.textbook)));
+        }
+        let shared = nodes.len() - 2 - query.extra.len();
+        nodes[2..2 + shared].sort_unstable();
+        nodes[2 + shared..].sort_unstable();
+        let (key, bytes) = ((nodes.clone(), shared), 256 + size_of_val(&nodes[..]));
+        Ok(*self.answers.get(key, |_| bytes, || self.on_rows(&nodes, shared))?)
+    }
+
+    /// `nodes` are `x`, `y`, so many `shared` conditions, and the others.
+    fn on_rows(&self, nodes: &[Lagged], shared: usize) -> Result<Option<Evidence>> {
+        let values = self.window.complete_columns(nodes);
+        if values[0].len() <= nodes.len() {
+            return Ok(None);
+        }
+        let columns = nodes.iter().zip(&values).map(|(node, values)| {
             let labels = self.categorical[node.variable].then(|| Labels::of(values));
             Column::new(values, labels.as_ref())
         });
-        Design::new(columns.collect())?.gain(self.run, |response, fit| {
-            if !sample.whole {
-                return fit();
+        let is_whole = values[0].len() == self.window.rows();
+        let sharing = is_whole.then_some(Sharing { fits: &self.fits, nodes, shared });
+        match Design::new(columns.collect()).and_then(|design| design.gain(self.run, sharing)) {
+            Err(Error::TooFewSamples { .. }) => Ok(None),
+            Err(Error::WrongKind { position, problem }) => {
+                let name = self.window.series().names()[nodes[position].variable].clone();
+                Err(Error::InvalidColumn { name, problem })
             }
-            let key = [&sample.nodes[response..=response], &sample.nodes[2..]].concat();
-            self.smaller.get(key, Fit::bytes, fit).map(Arc::unwrap_or_clone)
-        })
+            gain => gain.map(|gain| Some(gain.evidence(self.test.textbook))),
+        }
+    }
+}
+
+impl PreparedTest for WithLabels<'_> {
+    fn test_each(
+        &self,
+        y: Lagged,
+        shared: &[Lagged],
+        queries: &[Query],
+    ) -> Result<Vec<Option<Evidence>>> {
+        let answer = |query: &Query| {
+            self.run.check()?;
+            self.answer(y, shared, query).map_err(|cause| query.failed(y, self.window, cause))
+        };
+        queries.iter().map(answer).collect()
     }
 }
