@@ -52,9 +52,12 @@ pub(super) fn reason<'a>(table: &'a Table, name: &str) -> &'a str {
 
 /// Whether the values that are not missing take more than `levels` different ones.
 pub(super) fn exceeds_levels(values: &[f64], levels: usize) -> bool {
-    let mut seen = Vec::new();
+    let mut seen: Vec<f64> = Vec::new();
     values.iter().filter(|value| value.is_finite()).any(|value| {
-        seen.extend((!seen.contains(value)).then_some(*value));
+        // Stopping at the match would be a branch that nothing foretells.
+        if seen.iter().filter(|&level| level == value).count() == 0 {
+            seen.push(*value);
+        }
         seen.len() > levels
     })
 }

@@ -6,14 +6,21 @@
 //! covariance, and its least value over all such `D` is the negative eigenvalue of `Q·E`. Where the
 //! bound is too weak, the members that explain the most are tried both in and out of the subset.
 
+use causalkin_core::numerics::{Cholesky, dot, vectorised};
+
 use super::correlations::{Correlations, Pair, RESOLVED, inverse_root};
 
-/// Covariances among some members of the pool, then `x` and `y`, given the members chosen so far.
-#[derive(Clone)]
-struct Covariances {
-    size: usize,
-    /// Row after row. Only the upper triangle is kept up to date.
-    values: Vec<f64>,
+/// The Cholesky factor of some members of the pool, weakest first, given those chosen so far.
+#[derive(Default)]
+struct Factor {
+    /// Column after column, each with a place for every member. Those above the diagonal are unused.
+    columns: Vec<f64>,
+    /// The entries of `x` and `y` in each column.
+    loads: Vec<[f64; 2]>,
+    /// What the first 0, 1, 2, … members leave of the pair.
+    left: Vec<Pair>,
+    /// Room for a column that is being rotated.
+    carried: Vec<f64>,
 }
 
 /// Whether the pair stays dependent given every subset of `pool`. It gives up, with false, when
@@ -27,33 +34,47 @@ pub(super) fn is_inseparable(
     let Some(critical) = matrix.critical(pool.len()) else { return false };
     let mut members = strongest_first(matrix, pair, pool);
     members.reverse();
-    holds(&Covariances::of(matrix, &members, pair), critical, allowance)
+    let Some(whole) = Factor::of(matrix, &members, pair) else { return false };
+    let mut deeper: Vec<_> = pool.iter().map(|_| Factor::default()).collect();
+    spend(allowance, cost(pool.len())) && holds(&whole, &mut deeper, critical, allowance)
 }
 
-/// Roughly the multiplications in one bound on a pool of this size.
+/// Roughly the multiplications that a proof starts with, on a pool of this size.
 pub(super) fn cost(members: usize) -> u64 {
     (members as u64 + 4).pow(3) / 4
 }
 
-/// The members of `covariances` come weakest first.
-fn holds(covariances: &Covariances, critical: f64, allowance: &mut u64) -> bool {
-    let members = covariances.size - 2;
-    let Some(left) = allowance.checked_sub(cost(members)) else { return false };
-    *allowance = left;
-    // One elimination gives the bound for the subsets of the first 0, 1, 2, … members.
-    let (before, mut swept) = (covariances.pair(), covariances.clone());
-    let mut proven = is_bounded(before, before, critical).then_some(0);
-    for member in 0..members {
-        swept.eliminate(member);
-        proven =
-            proven.map(
-                |known| if is_bounded(before, swept.pair(), critical) { member + 1 } else { known },
-            );
+fn spend(allowance: &mut u64, work: u64) -> bool {
+    allowance.checked_sub(work).map(|left| *allowance = left).is_some()
+}
+
+/// Takes the subsets by their last member, until one bound covers all that remain. `deeper` is room
+/// for a factor for each member.
+fn holds(factor: &Factor, deeper: &mut [Factor], critical: f64, allowance: &mut u64) -> bool {
+    let before = factor.left[0];
+    if !is_bounded(before, before, critical) {
+        return false;
     }
-    // Any other subset has a last member beyond those.
-    proven.is_some_and(|proven| {
-        (proven..members).rev().all(|last| holds(&covariances.given(last), critical, allowance))
-    })
+    for (last, &after) in factor.left[1..].iter().enumerate().rev() {
+        if is_bounded(before, after, critical) {
+            break;
+        }
+        let size = last as u64 + 16;
+        if !spend(allowance, 8 * size) {
+            return false;
+        }
+        if !is_bounded(factor.pair_given(last), after, critical) {
+            let (next, deeper) = deeper.split_at_mut(1);
+            vectorised(
+                #[inline(always)]
+                || next[0].set_given(factor, last),
+            );
+            if !(spend(allowance, size * size) && holds(&next[0], deeper, critical, allowance)) {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 /// Whether the correlation is beyond `critical` for every subset of some conditions, which
@@ -96,47 +117,87 @@ fn strongest_first(matrix: &Correlations, [x, y]: [usize; 2], pool: &[usize]) ->
     }
 }
 
-impl Covariances {
-    fn of(matrix: &Correlations, members: &[usize], pair: [usize; 2]) -> Self {
-        let nodes = [members, &pair].concat();
-        let rows = nodes.iter().map(|&node| matrix.row(node));
-        let values = rows.flat_map(|row| nodes.iter().map(|&node| row[node])).collect();
-        Self { size: nodes.len(), values }
-    }
-
-    fn at(&self, a: usize, b: usize) -> f64 {
-        self.values[a.min(b) * self.size + a.max(b)]
-    }
-
-    fn pair(&self) -> Pair {
-        let (x, y) = (self.size - 2, self.size - 1);
-        Pair { xx: self.at(x, x), xy: self.at(x, y), yy: self.at(y, y) }
-    }
-
-    /// Conditions everything after `member` on it.
-    fn eliminate(&mut self, member: usize) {
-        let (earlier, later) = self.values.split_at_mut((member + 1) * self.size);
-        let pivot = &earlier[member * self.size..];
-        let inverse = inverse_root(pivot[member]).powi(2);
-        for (node, row) in (member + 1..).zip(later.chunks_exact_mut(self.size)) {
-            let slope = pivot[node] * inverse;
-            row[node..].iter_mut().zip(&pivot[node..]).for_each(|(own, base)| *own -= slope * base);
+impl Factor {
+    /// `None` if the members leave too few digits of each other.
+    fn of(matrix: &Correlations, members: &[usize], pair: [usize; 2]) -> Option<Self> {
+        let (size, mut cholesky) = (members.len(), Cholesky::default());
+        let coordinates = |cholesky: &Cholesky, node: usize| {
+            let earlier = &members[..cholesky.size()];
+            let mut line: Vec<_> = earlier.iter().map(|&other| matrix.row(node)[other]).collect();
+            cholesky.to_coordinates(&mut line);
+            line
+        };
+        let mut factor = Self { columns: vec![0.0; size * size], ..Self::default() };
+        for (place, &member) in members.iter().enumerate() {
+            let mut line = coordinates(&cholesky, member);
+            let variance = Some(1.0 - dot(&line, &line)).filter(|&left| left > RESOLVED)?;
+            cholesky.push(&line, variance);
+            line.push(variance.sqrt());
+            factor
+                .columns
+                .chunks_mut(size)
+                .zip(line)
+                .for_each(|(column, entry)| column[place] = entry);
         }
+        let [of_x, of_y] = pair.map(|node| coordinates(&cholesky, node));
+        factor.loads = of_x.into_iter().zip(of_y).map(Into::into).collect();
+        factor.set_left(Pair { xx: 1.0, xy: matrix.row(pair[0])[pair[1]], yy: 1.0 });
+        Some(factor)
     }
 
-    /// The members before `member`, and the pair, given it.
-    fn given(&self, member: usize) -> Self {
-        let nodes: Vec<_> = (0..member).chain(self.size - 2..self.size).collect();
-        let (size, scale) = (nodes.len(), inverse_root(self.at(member, member)));
-        let factors: Vec<_> = nodes.iter().map(|&node| self.at(node, member) * scale).collect();
-        let mut values = vec![0.0; size * size];
-        for (a, row) in values.chunks_exact_mut(size).enumerate() {
-            let old = &self.values[nodes[a] * self.size..];
-            for b in a..size {
-                row[b] = old[nodes[b]] - factors[a] * factors[b];
+    #[inline(always)]
+    fn set_left(&mut self, mut pair: Pair) {
+        self.left.clear();
+        self.left.push(pair);
+        self.left.extend(self.loads.iter().map(|&[x, y]| {
+            pair = pair.given(x, y);
+            pair
+        }));
+    }
+
+    /// What `member` alone leaves of the pair.
+    fn pair_given(&self, member: usize) -> Pair {
+        let line = self.columns[member..].iter().step_by(self.loads.len());
+        let (mut variance, mut with_x, mut with_y) = (0.0, 0.0, 0.0);
+        for (entry, [x, y]) in line.zip(&self.loads[..=member]) {
+            variance += entry * entry;
+            with_x += entry * x;
+            with_y += entry * y;
+        }
+        let scale = inverse_root(variance);
+        self.left[0].given(with_x * scale, with_y * scale)
+    }
+
+    /// Becomes the factor of the members of `parent` before `member`, given it. Givens rotations
+    /// gather the member's line into one column, which is then dropped.
+    #[inline(always)]
+    fn set_given(&mut self, parent: &Self, member: usize) {
+        let column = |place: usize| &parent.columns[place * parent.loads.len()..][..=member];
+        self.columns.resize(member * member, 0.0);
+        self.loads.resize(member, [0.0; 2]);
+        self.carried.clear();
+        self.carried.resize(member, 0.0);
+        let (mut gathered, mut loads) = (column(member)[member], parent.loads[member]);
+        let mut squares = gathered * gathered;
+        for place in (0..member).rev() {
+            let entry = column(place)[member];
+            squares += entry * entry;
+            let scale = squares.sqrt().recip();
+            let (cos, sin) = (gathered * scale, entry * scale);
+            let rotate = |old: f64, carried: &mut f64| {
+                cos * old - sin * std::mem::replace(carried, sin * old + cos * *carried)
+            };
+            let lines = self.columns[place * member..][place..member].iter_mut();
+            for ((new, &old), carried) in
+                lines.zip(&column(place)[place..]).zip(&mut self.carried[place..])
+            {
+                *new = rotate(old, carried);
             }
+            let [x, y] = parent.loads[place];
+            self.loads[place] = [rotate(x, &mut loads[0]), rotate(y, &mut loads[1])];
+            gathered = squares * scale;
         }
-        Self { size, values }
+        self.set_left(parent.left[0].given(loads[0], loads[1]));
     }
 }
 
@@ -145,11 +206,46 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
-    use super::is_bounded;
+    use super::{Factor, dot, is_bounded};
     use crate::tables::constraint::correlations::Pair;
+
+    /// What two members leave of the pair, by Gram-Schmidt on their lines of the factor.
+    fn given_both(factor: &Factor, members: [usize; 2]) -> Pair {
+        let entry =
+            |member, place| if place <= member { factor.columns[4 * place + member] } else { 0.0 };
+        let [first, second] = members.map(|member| [0, 1, 2, 3].map(|place| entry(member, place)));
+        let slope = dot(&first, &second) / dot(&first, &first);
+        let rest = [0, 1, 2, 3].map(|place| second[place] - slope * first[place]);
+        [first, rest].iter().fold(factor.left[0], |pair, line| {
+            let with =
+                |side: usize| line.iter().zip(&factor.loads).map(|(a, b)| a * b[side]).sum::<f64>();
+            pair.given(with(0) / dot(line, line).sqrt(), with(1) / dot(line, line).sqrt())
+        })
+    }
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(2_000) })]
+        #[test]
+        fn a_rotated_factor_leaves_what_plain_elimination_does(
+            entries in prop::array::uniform32(-1.0..1.0_f64), member in 0..4_usize
+        ) {
+            let mut columns = entries[..16].to_vec();
+            (0..4).for_each(|place| columns[5 * place] += 2.0);
+            let loads = entries[16..24].as_chunks().0.to_vec();
+            let (mut parent, mut child) = (Factor { columns, loads, ..Factor::default() }, Factor::default());
+            parent.set_left(Pair { xx: 5.0, xy: 0.5, yy: 5.0 });
+            child.set_given(&parent, member);
+            let close = |a: Pair, b: Pair| (a.xx - b.xx).abs() + (a.xy - b.xy).abs() + (a.yy - b.yy).abs() < 1e-12;
+            prop_assert!(close(child.left[0], parent.pair_given(member)));
+            prop_assert!(close(child.left[member], parent.left[member + 1]));
+            for other in 0..member {
+                let mut grandchild = Factor::default();
+                grandchild.set_given(&child, other);
+                let plain = given_both(&parent, [other, member]);
+                prop_assert!(close(child.pair_given(other), plain) && close(grandchild.left[0], plain));
+            }
+        }
+
         #[test]
         fn no_part_of_what_is_explained_breaks_the_bound(
             loads in prop::array::uniform4(-1.0..1.0_f64), xy in -0.9..0.9_f64, critical in 0.0..0.5_f64

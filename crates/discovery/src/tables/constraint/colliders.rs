@@ -1,13 +1,12 @@
 //! Which triples `a - b - c`, with no edge between `a` and `c`, are colliders.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow::Continue;
 
 use causalkin_core::{Result, Stage};
+use hashbrown::HashMap;
 
-use super::correlations::Subsets;
 use super::skeleton::Skeleton;
-use super::tester::{Question, choices};
+use super::tester::{Question, Scratch, choices};
 use crate::ColliderRule;
 
 /// A vote takes at most about this many sets from the neighbours of each end, the smallest first.
@@ -75,7 +74,7 @@ fn verdicts_from(
     let mut triples: Vec<_> = triples.filter(|&[_, _, c]| c > a && !graph.adjacent(a, c)).collect();
     triples.sort_by_key(|&[_, _, c]| c);
 
-    let (mut verdicts, mut scratch) = (Vec::new(), Subsets::default());
+    let (mut verdicts, mut scratch) = (Vec::new(), Scratch::default());
     for group in triples.chunk_by(|one, other| one[2] == other[2]) {
         let (pair, recorded) = ([a, group[0][2]], skeleton.separator(a, group[0][2]));
         let mut votes = Votes { group, with_middle: vec![0; group.len()], sets: 0 };
@@ -107,11 +106,11 @@ impl Votes<'_> {
     }
 
     /// Tries each subset of the neighbours of either end once.
-    fn collect(
+    fn collect<'a>(
         &mut self,
-        skeleton: &Skeleton,
+        skeleton: &Skeleton<'a>,
         pair: [usize; 2],
-        scratch: &mut Subsets,
+        scratch: &mut Scratch<'a>,
     ) -> Result<()> {
         let pools = pair.map(|end| skeleton.graph.neighbours(end));
         let deepest = pools.map(|pool| largest_size(pool.len()).min(skeleton.max_conditions));

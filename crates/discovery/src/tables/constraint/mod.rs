@@ -9,6 +9,7 @@ mod pc;
 mod search;
 mod skeleton;
 mod tester;
+mod thinning;
 
 pub use fci::Fci;
 pub use pc::Pc;

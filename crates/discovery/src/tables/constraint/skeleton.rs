@@ -1,15 +1,13 @@
 //! Which pairs no set of conditions separates: the stable search of Colombo and Maathuis (2014).
 
-use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow::Break;
 use std::sync::OnceLock;
 
 use causalkin_ci_tests::Evidence;
 use causalkin_core::{Error, Notice, NoticeKind, Result, Stage};
 use causalkin_graph::MixedGraph;
+use hashbrown::HashMap;
 
-use super::correlations::Subsets;
-use super::tester::{Question, Tester, choices};
+use super::tester::{Tester, choices};
 use crate::tables::problem::Problem;
 
 /// The undirected graph, and what was learnt on the way to it.
@@ -24,18 +22,7 @@ pub(super) struct Skeleton<'a> {
     /// For each node, the higher nodes that it depends on without conditions, in order.
     marginals: Vec<Vec<(usize, Evidence)>>,
     /// The set that removed each edge, unless it was empty. `None` if the pair shares too few rows.
-    separators: HashMap<[usize; 2], Option<Vec<usize>>>,
-}
-
-/// For an edge `[a, b]`, the sorted nodes on the side of `a` that might separate it, and `b`.
-pub(super) type Pools = HashMap<[usize; 2], Vec<usize>>;
-
-/// What one round found out about the edges from one node to higher ones.
-#[derive(Default)]
-struct Findings {
-    removed: Vec<([usize; 2], Vec<usize>)>,
-    /// An edge, seen from the end whose pool cannot separate it.
-    settled: Vec<[usize; 2]>,
+    pub separators: HashMap<[usize; 2], Option<Vec<usize>>>,
 }
 
 pub(super) fn ordered(a: usize, b: usize) -> [usize; 2] {
@@ -163,93 +150,6 @@ impl<'a> Skeleton<'a> {
             }
         }
         Ok(row)
-    }
-
-    /// Removes each edge whose ends some subset of one end's pool separates, by rising size.
-    ///
-    /// By default the pools are the neighbours at the start of each round. No round starts once
-    /// fewer than `fewest_edges` are left.
-    pub fn thin(&mut self, pools: Option<&Pools>, fewest_edges: usize) -> Result<()> {
-        let mut settled = HashSet::new();
-        for size in 1..=self.max_conditions {
-            let sides =
-                self.graph.edges().flat_map(|edge| [[edge.from, edge.to], [edge.to, edge.from]]);
-            let counts = sides
-                .filter(|side| !settled.contains(side))
-                .map(|side| self.pool(pools, side).len());
-            let tests = counts
-                .map(|count| choices(count.saturating_sub(1), size))
-                .fold(0, u64::saturating_add);
-            if tests == 0 || self.stopped || self.graph.edges().count() < fewest_edges {
-                break;
-            }
-            let loss = format!("edges remain that {size} or more conditions might remove");
-            let found = self.for_each_node(Stage::Skeleton, tests, &loss, |skeleton, node| {
-                skeleton.examine(node, size, pools, &settled)
-            })?;
-            for findings in found.into_iter().flatten() {
-                settled.extend(findings.settled);
-                for (pair, set) in findings.removed {
-                    self.graph.remove_edge(pair[0], pair[1]);
-                    self.separators.insert(pair, Some(set));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn pool<'p>(&'p self, pools: Option<&'p Pools>, side: [usize; 2]) -> &'p [usize] {
-        let Some(pools) = pools else { return self.graph.neighbours(side[0]) };
-        pools.get(&side).map_or(&[], Vec::as_slice)
-    }
-
-    /// Tries sets of one `size` on the edges from `a` to higher nodes.
-    fn examine(
-        &self,
-        a: usize,
-        size: usize,
-        pools: Option<&Pools>,
-        settled: &HashSet<[usize; 2]>,
-    ) -> Result<Findings> {
-        let whole = |side| self.pool(pools, side);
-        let (mut findings, mut scratch, mut pool) =
-            (Findings::default(), Subsets::default(), Vec::new());
-        let is_open = |&&b: &&usize| b > a && !self.problem.constraints.joins(a, b);
-        for &b in self.graph.neighbours(a).iter().filter(is_open) {
-            // The search among the neighbours came first, and that from `a` before that from `b`.
-            let lists = [self.graph.neighbours(a), self.graph.neighbours(b), whole([a, b])];
-            let first = if pools.is_some() { 0 } else { 2 };
-            let mut separator = None;
-            for (side, covered) in [([a, b], &lists[first..2]), ([b, a], &lists[first..])] {
-                if separator.is_some() || whole(side).len() <= size || settled.contains(&side) {
-                    continue;
-                }
-                self.fill_pool(&mut pool, whole(side), [a, b]);
-                let question = Question { pair: [a, b], pool: &pool, size, covered };
-                if self.tester.is_inseparable(&question)? {
-                    findings.settled.push(side);
-                    continue;
-                }
-                self.tester.separators(&question, &mut scratch, |set| {
-                    separator = Some(set.to_vec());
-                    Break(())
-                })?;
-            }
-            findings.removed.extend(separator.map(|set| ([a, b], set)));
-        }
-        Ok(findings)
-    }
-
-    /// Where tests are costly, the nodes that are most like both ends go first, as they are the
-    /// likeliest to separate them.
-    fn fill_pool(&self, pool: &mut Vec<usize>, nodes: &[usize], [a, b]: [usize; 2]) {
-        pool.clear();
-        pool.extend(nodes.iter().filter(|&&node| node != a && node != b));
-        if !self.tester.is_by_correlation() {
-            let strength = |end, node| self.marginal(end, node).statistic.abs();
-            let likeness = |&node: &usize| strength(a, node).min(strength(b, node));
-            pool.sort_by_cached_key(|node| std::cmp::Reverse(likeness(node).to_bits()));
-        }
     }
 
     /// Adds a notice that says `text` of these `pairs`, if there are any.

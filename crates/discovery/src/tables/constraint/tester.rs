@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use causalkin_ci_tests::{Evidence, PreparedTest, Query};
+use causalkin_ci_tests::{CorrelationTest, Evidence, PreparedTest, Query};
+use causalkin_core::numerics::{Pooled, Residuals};
 use causalkin_core::{Lagged, Result, Run, Window};
 
 use super::bound;
@@ -36,6 +37,26 @@ impl Question<'_> {
     }
 }
 
+/// What one question leaves for the next.
+#[derive(Default)]
+pub(super) struct Scratch<'a> {
+    subsets: Subsets,
+    sums: LastPool<'a>,
+}
+
+/// The sums for the tests that the correlation matrix cannot judge, with their pair and pool.
+#[derive(Default)]
+struct LastPool<'a>(Option<([usize; 2], Vec<usize>, Pooled<'a>)>);
+
+impl<'a> LastPool<'a> {
+    fn sums(&mut self, test: &'a dyn CorrelationTest, question: &Question) -> &mut Pooled<'a> {
+        let &Question { pair, pool, .. } = question;
+        self.0.take_if(|last| last.0 != pair || last.1 != pool);
+        let sums = || test.moments().pooled(node(pair[0]), node(pair[1]), &nodes(pool));
+        &mut self.0.get_or_insert_with(|| (pair, pool.to_vec(), sums())).2
+    }
+}
+
 /// The number of ways to choose `size` of `count`, or a huge number if that is beyond counting.
 pub(super) fn choices(count: usize, size: usize) -> u64 {
     let factors = (0..size).map(|taken| count.saturating_sub(taken) as f64 / (taken + 1) as f64);
@@ -44,6 +65,14 @@ pub(super) fn choices(count: usize, size: usize) -> u64 {
 
 fn node(variable: usize) -> Lagged {
     Lagged::new(variable, 0)
+}
+
+fn nodes(variables: &[usize]) -> Vec<Lagged> {
+    variables.iter().copied().map(node).collect()
+}
+
+fn evidence_of(test: &dyn CorrelationTest, residuals: Residuals) -> Option<Evidence> {
+    test.p_value(residuals).map(|p_value| Evidence::signed(residuals.correlation(), p_value))
 }
 
 impl<'a> Tester<'a> {
@@ -84,12 +113,9 @@ impl<'a> Tester<'a> {
     /// Tests the pair given `conditions`. The statistic is replaced by the link's strength.
     pub fn evidence(&self, [x, y]: [usize; 2], conditions: &[usize]) -> Result<Option<Evidence>> {
         self.run.check()?;
-        let (y, query) =
-            (node(y), Query::new(node(x), conditions.iter().copied().map(node).collect()));
+        let (y, query) = (node(y), Query::new(node(x), nodes(conditions)));
         if let Some(Correlations { test, .. }) = &self.correlations {
-            let residuals = test.moments().residuals(query.x, y, &query.extra);
-            let (r, p_value) = (residuals.correlation(), test.p_value(residuals));
-            return Ok(p_value.map(|p_value| Evidence::signed(r, p_value)));
+            return Ok(evidence_of(*test, test.moments().residuals(query.x, y, &query.extra)));
         }
         Ok(link_evidence(self.prepared, self.window, y, &[], &[query])?[0])
     }
@@ -113,7 +139,7 @@ impl<'a> Tester<'a> {
     pub fn separators(
         &self,
         question: &Question,
-        scratch: &mut Subsets,
+        scratch: &mut Scratch<'a>,
         mut found: impl FnMut(&[usize]) -> ControlFlow<()>,
     ) -> Result<()> {
         let &Question { pair, pool, size, .. } = question;
@@ -121,7 +147,11 @@ impl<'a> Tester<'a> {
             Event::Tried(sets) => self.spend(sets as u64 * Budget::CORRELATION).map(Continue),
             Event::Separates(set) if question.is_new(set) => Ok(found(set)),
             Event::Unsure(set) if question.is_new(set) => {
-                Ok(if self.separates(pair, set)? { found(set) } else { Continue(()) })
+                Ok(if self.separates(question, set, &mut scratch.sums)? {
+                    found(set)
+                } else {
+                    Continue(())
+                })
             }
             _ => self.spend(Budget::CORRELATION).map(Continue),
         };
@@ -131,7 +161,7 @@ impl<'a> Tester<'a> {
         };
         let flow = match &self.correlations {
             _ if size > pool.len() => Continue(()),
-            Some(matrix) if size > 0 => scratch.walk(matrix, pair, pool, size, &mut listen),
+            Some(matrix) if size > 0 => scratch.subsets.walk(matrix, pair, pool, size, &mut listen),
             _ => subsets(pool, size).try_for_each(|set| listen(Event::Unsure(&set))),
         };
         flow.break_value().unwrap_or(Ok(()))
@@ -141,12 +171,12 @@ impl<'a> Tester<'a> {
     /// only tried where it may be cheaper than answering the `question`.
     pub fn is_inseparable(&self, &Question { pair, pool, size, .. }: &Question) -> Result<bool> {
         /// The multiplications that a proof may take for each set that it would spare.
-        const PER_SET: u64 = 32;
+        const PER_SET: u64 = 8;
         /// So that a deadline is noticed soon.
         const MOST: u64 = 1 << 27;
         let allowance = (PER_SET * choices(pool.len(), size)).min(MOST);
         let Some(matrix) =
-            self.correlations.as_ref().filter(|_| allowance >= 4 * bound::cost(pool.len()))
+            self.correlations.as_ref().filter(|_| allowance >= 2 * bound::cost(pool.len()))
         else {
             return Ok(false);
         };
@@ -156,12 +186,21 @@ impl<'a> Tester<'a> {
         Ok(proven)
     }
 
-    fn separates(&self, pair: [usize; 2], set: &[usize]) -> Result<bool> {
-        let evidence = if set.is_empty() {
-            self.marginal(pair)?
-        } else {
+    fn separates(
+        &self,
+        question: &Question,
+        set: &[usize],
+        last: &mut LastPool<'a>,
+    ) -> Result<bool> {
+        if !set.is_empty() {
             self.spend(self.budget.test)?;
-            self.evidence(pair, set)?
+        }
+        let evidence = match &self.correlations {
+            _ if set.is_empty() => self.marginal(question.pair)?,
+            Some(Correlations { test, .. }) => {
+                evidence_of(*test, last.sums(*test, question).residuals(&nodes(set)))
+            }
+            None => self.evidence(question.pair, set)?,
         };
         Ok(evidence.is_some_and(|evidence| self.is_independent(evidence)))
     }

@@ -1,6 +1,6 @@
 //! Rows that agree in some columns of labels.
 
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 /// Cells are counted in an array while there are at most this many for each row.
 pub(super) const CELLS_PER_ROW: usize = 8;

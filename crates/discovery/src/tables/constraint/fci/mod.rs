@@ -8,7 +8,8 @@ use causalkin_graph::{End, MixedGraph, kind};
 
 use super::colliders::Triples;
 use super::search::{Search, search_setters};
-use super::skeleton::{Pools, Skeleton};
+use super::skeleton::Skeleton;
+use super::thinning::Pools;
 use crate::TableModel;
 use crate::method::discovery;
 

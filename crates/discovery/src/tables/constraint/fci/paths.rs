@@ -1,8 +1,7 @@
 //! The paths that FCI looks along.
 
-use std::collections::HashSet;
-
 use causalkin_graph::{End, MixedGraph, NodeSet};
+use hashbrown::HashSet;
 
 use crate::tables::constraint::colliders::Triples;
 
