@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use causalkin::ci_tests::{PreparedTest, Query};
-use causalkin::discovery::{Bootstrap, FilterTask, PreparedScore, Score, Survivor, VarLingam};
+use causalkin::discovery::{
+    Bootstrap, FilterTask, Mmhc, PreparedScore, Score, Survivor, VarLingam,
+};
 use causalkin::prelude::*;
 use causalkin::{Control, Lagged, Run, Window};
 
@@ -94,6 +96,8 @@ fn parts_can_be_shared_between_methods() {
     assert_is_called(|own| method().observer(Arc::new(own) as Arc<dyn Observer>).fit(log));
     assert_is_called(|own| method().test(Arc::new(own) as Arc<dyn IndependenceTest>).fit(log));
     assert_is_called(|own| method().filter(Arc::new(own) as Arc<dyn LinkFilter>).fit(log));
+    let table = &Table::from(log.clone());
+    assert_is_called(|own| Ges::new().score(Arc::new(own) as Arc<dyn Score>).fit(table));
 }
 
 #[test]
@@ -126,8 +130,10 @@ fn a_prepared_test_must_answer_every_query() {
     }
     let log = chain(100, 1);
     let of_log = Pcmci::new().max_lag(1).test(Silent).fit(&log).unwrap_err();
-    let of_table = Pc::new().test(Silent).fit(&log.into()).unwrap_err();
-    for error in [of_log, of_table] {
+    let table = Table::from(log);
+    let of_pc = Pc::new().test(Silent).fit(&table).unwrap_err();
+    let of_mmhc = Mmhc::new().test(Silent).fit(&table).unwrap_err();
+    for error in [of_log, of_pc, of_mmhc] {
         assert!(error.to_string().contains("gave 0 answers"), "{error}");
     }
 }

@@ -5,6 +5,7 @@ use causalkin_core::{Result, Run, Stage};
 use causalkin_graph::MixedGraph;
 
 use super::correlations::now;
+use crate::answers::answers;
 use crate::subsets::subsets;
 use crate::tables::problem::Problem;
 
@@ -104,7 +105,7 @@ impl Mmpc<'_> {
             tested.iter().map(|other| Query::new(now(other.node), Vec::new())).collect();
         let shared: Vec<_> = set.iter().copied().map(now).collect();
         for (candidate, answer) in
-            tested.into_iter().zip(self.test.test_each(now(target), &shared, &queries)?)
+            tested.into_iter().zip(answers(self.test, now(target), &shared, &queries)?)
         {
             if let Some(evidence) = answer {
                 candidate.weaken(evidence.checked()?);

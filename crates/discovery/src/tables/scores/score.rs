@@ -134,21 +134,28 @@ impl<S: Score + ?Sized> PreparedScore for OnColumns<'_, S> {
     }
 }
 
-/// Lets a score be chosen at run time.
-impl<S: Score + ?Sized> Score for Box<S> {
-    fn score(&self, target: &[f64], parents: &[&[f64]]) -> Result<f64> {
-        S::score(self, target, parents)
-    }
+/// Lets a score be chosen at run time, or shared between methods.
+macro_rules! forward_to_pointee {
+    ($pointer:ty) => {
+        impl<S: Score + ?Sized> Score for $pointer {
+            fn score(&self, target: &[f64], parents: &[&[f64]]) -> Result<f64> {
+                S::score(self, target, parents)
+            }
 
-    fn is_equivalent(&self) -> bool {
-        S::is_equivalent(self)
-    }
+            fn is_equivalent(&self) -> bool {
+                S::is_equivalent(self)
+            }
 
-    fn prepare<'a>(
-        &'a self,
-        window: &'a Window<'a>,
-        run: &'a Run,
-    ) -> Result<Box<dyn PreparedScore + 'a>> {
-        S::prepare(self, window, run)
-    }
+            fn prepare<'a>(
+                &'a self,
+                window: &'a Window<'a>,
+                run: &'a Run,
+            ) -> Result<Box<dyn PreparedScore + 'a>> {
+                S::prepare(self, window, run)
+            }
+        }
+    };
 }
+
+forward_to_pointee!(Box<S>);
+forward_to_pointee!(std::sync::Arc<S>);
