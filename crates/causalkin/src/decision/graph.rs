@@ -162,6 +162,12 @@ impl Wiring {
         })
     }
 
+    /// Gives `variable` more delayed causes.
+    pub fn add_causes(&mut self, variable: usize, causes: &[Lagged]) {
+        self.causes[variable].extend(causes);
+        self.max_lag = causes.iter().map(|cause| cause.lag).fold(self.max_lag, usize::max);
+    }
+
     /// Links `variable` and its `partners` each to each within one step, with no direction.
     pub fn open_links(&mut self, variable: usize, partners: &[usize]) -> Result<()> {
         let (mut graph, group) = (self.instant.mixed().clone(), [partners, &[variable]].concat());

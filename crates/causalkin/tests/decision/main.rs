@@ -10,4 +10,5 @@ mod hidden;
 mod laws;
 mod same_step;
 mod support;
+mod unseen;
 mod wording;

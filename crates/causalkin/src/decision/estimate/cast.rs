@@ -41,7 +41,8 @@ impl<'a> Cast<'a> {
             nodes.dedup();
         }
         helpful.retain(|node| needed.binary_search(node).is_err());
-        let sample = Sample::new(question, &needed, &helpful)?.with_outcome(question)?;
+        let sample =
+            Sample::new(question, &needed, &helpful)?.with_outcome(question)?.with_clock(question);
         check_rows(question, &sample, [needed, helpful].concat())?;
         check_levels(question, &sample)?;
 

@@ -27,11 +27,34 @@ impl Cleaned {
         let mut data = Self { raw, screened };
         for variable in (0..linked.len()).filter(|&variable| linked[variable]) {
             if !data.screened.in_use(variable) {
-                data.check_order()?;
-                data.screened.readmit(&data.raw, variable);
+                data.readmit(variable)?;
             }
         }
         Ok(data)
+    }
+
+    pub fn readmit(&mut self, variable: usize) -> Result<()> {
+        self.check_order()?;
+        self.screened.readmit(&self.raw, variable);
+        Ok(())
+    }
+
+    /// The variables that were set aside for their gaps, if their rows line up with the others.
+    pub fn mostly_empty(&self) -> Vec<usize> {
+        let mut found = self.found_with(NoticeKind::Empty);
+        found.retain(|&variable| !self.screened.in_use(variable) && self.check_order().is_ok());
+        found
+    }
+
+    /// The variables of which screening gave this `kind` of notice.
+    pub fn found_with(&self, kind: NoticeKind) -> Vec<usize> {
+        let notices = self.findings().iter().filter(|notice| notice.kind == kind);
+        notices.flat_map(|it| &it.variables).flat_map(|name| self.raw.index_of(name)).collect()
+    }
+
+    /// A column before screening.
+    pub fn logged(&self, variable: usize) -> &[f64] {
+        self.raw.columns().nth(variable).unwrap_or_default()
     }
 
     /// Angles that go round are unwrapped here.

@@ -5,6 +5,7 @@
 mod changes;
 mod data;
 mod rest;
+mod sparse;
 mod timing;
 
 use std::ops::Range;
@@ -71,7 +72,7 @@ impl<'a> Question<'a> {
             delay,
             notices,
         };
-        question.with_links_in_step(run)
+        question.with_sparse_causes(run)?.with_links_in_step(run)
     }
 
     /// Adds the treatment's links within one step that the data show and the graph lacks.

@@ -26,12 +26,13 @@ pub struct Addition {
 }
 
 impl Basis {
-    /// The intercept and `lines`.
+    /// The intercept, the sample's clock and `lines`.
     pub fn of_lines(
         sample: &Sample,
         lines: impl Iterator<Item = Factor>,
         run: &Run,
     ) -> Result<Self> {
+        let lines = sample.clock.into_iter().chain(lines);
         let terms: Vec<_> = [Term::default()].into_iter().chain(lines.map(Term::from)).collect();
         let mut basis = Self::default();
         basis.extend(sample, &terms, run)?;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use causalkin_core::{Lagged, Result};
+use causalkin_core::{Lagged, NoticeKind, Result};
 
 use super::signal::{Reading, Signal, Standard};
 use super::term::Factor;
@@ -25,6 +25,8 @@ pub struct Sample {
     by_variable: BTreeMap<usize, Range<usize>>,
     /// How each signal of a variable was made.
     pub recipes: Vec<(Reading, Standard)>,
+    /// The row's number, if every regression is to hold it.
+    pub clock: Option<Factor>,
 }
 
 impl Sample {
@@ -34,8 +36,8 @@ impl Sample {
         let first = nodes().map(|node| node.lag).max().unwrap_or(0);
         let mask = question.complete_rows(needed, first);
         let count = used_rows(&mask);
-        let (signals, by_variable, recipes) = Default::default();
-        let mut sample = Self { first, mask, count, signals, by_variable, recipes };
+        let (signals, by_variable, recipes, clock) = Default::default();
+        let mut sample = Self { first, mask, count, signals, by_variable, recipes, clock };
         nodes().try_for_each(|node| sample.read(question, node.variable))?;
         Ok(sample)
     }
@@ -45,6 +47,19 @@ impl Sample {
         self.read(question, question.outcome)?;
         question.clear_gaps(&mut self.mask, question.outcome_node(), self.first);
         Ok(Self { count: used_rows(&self.mask), ..self })
+    }
+
+    /// Makes time a covariate if a variable that was read has a trend. No more can be read then.
+    pub fn with_clock(mut self, question: &Question) -> Self {
+        let trending = question.data.found_with(NoticeKind::Trend);
+        if trending.iter().any(|variable| self.by_variable.contains_key(variable)) {
+            let times = Vec::from_iter((0..question.log().rows()).map(|row| row as f64));
+            let standard = Standard::of(&times);
+            let signal = self.add(Signal::new(times, standard, false));
+            // Any lag gives the same line. The largest lets a forecast read past the last row.
+            self.clock = Some(Factor::line(signal, self.first));
+        }
+        self
     }
 
     /// Leaves out all but these rows of the data.

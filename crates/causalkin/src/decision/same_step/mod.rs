@@ -61,7 +61,8 @@ fn dependent(question: &Question, candidates: &[usize], run: &Run) -> Result<Vec
     let (treatment, own_past) = (question.treatment, past(question, question.treatment));
     let with_past = |&variable: &usize| [past(question, variable), vec![Lagged::new(variable, 0)]];
     let others: Vec<_> = candidates.iter().flat_map(with_past).flatten().collect();
-    let sample = Sample::new(question, &with_past(&treatment).concat(), &others)?;
+    let sample =
+        Sample::new(question, &with_past(&treatment).concat(), &others)?.with_clock(question);
     if sample.count < LEAST_ROWS {
         return Ok(Vec::new());
     }
