@@ -2,10 +2,6 @@
 
 use super::vectorised;
 
-/// Independent running results, so that the compiler can use vector instructions. With more, the
-/// widest totals no longer fit the registers of AVX2.
-const LANES: usize = 4;
-
 /// As `f64::is_finite`, in a form that vectorises.
 #[inline(always)]
 pub fn finite(value: f64) -> bool {
@@ -22,6 +18,20 @@ pub fn one_if(condition: bool) -> f64 {
 /// each of the others. The slices are padded with NaN, for which the terms must change nothing.
 #[inline(always)]
 pub fn totals<'a, const SUMS: usize, const ALL: usize>(
+    pairs: impl IntoIterator<Item = (&'a [f64], &'a [f64])>,
+    terms: impl Fn(f64, f64) -> [f64; ALL],
+) -> [f64; ALL] {
+    // A lone total would wait for each addition. With more lanes, the widest totals no longer fit
+    // the registers of AVX2.
+    match ALL {
+        1 => in_lanes::<SUMS, ALL, 16>(pairs, terms),
+        _ => in_lanes::<SUMS, ALL, 4>(pairs, terms),
+    }
+}
+
+/// Keeps independent running results, so that the compiler can use vector instructions.
+#[inline(always)]
+fn in_lanes<'a, const SUMS: usize, const ALL: usize, const LANES: usize>(
     pairs: impl IntoIterator<Item = (&'a [f64], &'a [f64])>,
     terms: impl Fn(f64, f64) -> [f64; ALL],
 ) -> [f64; ALL] {
@@ -71,6 +81,7 @@ mod tests {
             let squares = values.iter().map(|value| value * value).sum();
             let largest = values.iter().copied().fold(f64::MIN, f64::max);
             prop_assert_eq!(totals::<1, 2>([(head, head), (tail, tail)], terms), [squares, largest]);
+            prop_assert_eq!(totals::<1, 1>([(head, head), (tail, tail)], |a, b| [terms(a, b)[0]]), [squares]);
         }
     }
 }
