@@ -19,7 +19,6 @@
 //! | `parallel` | threads from the caller's rayon pool | yes |
 //! | `logs` | channels onto one clock, derived features, subsampling | |
 //! | `csv`, `mcap` | `logs`, and reading CSV files or ROS 2 bags | |
-//! | `boosting` | gradient-boosted trees as a learner for effects | |
 //! | `neural` | neural networks: forward and inverse models, attribution, forecasts, effects | |
 //! | `plot` | SVG pictures of results | |
 

@@ -60,8 +60,8 @@ pub use propensity::{Coefficient, Propensity};
 pub use response::{Choice, DosePoint, ResponseModel, Responses, TreatmentEffect};
 pub use sparse::{ConfounderBalancing, Decomposition, VariableDecomposition};
 pub use study::Study;
-#[cfg(feature = "boosting")]
-pub use trees::Boosting;
-pub use trees::{Bart, Cart, CausalBart, CausalForest, RandomForest, SLearner, TLearner, XLearner};
+pub use trees::{
+    Bart, Boosting, Cart, CausalBart, CausalForest, RandomForest, SLearner, TLearner, XLearner,
+};
 pub use units::Units;
 pub use weighting::{Cbps, EntropyBalancing, Ipw, OverlapWeights, Stratification, Stratum};

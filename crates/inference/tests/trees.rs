@@ -109,7 +109,6 @@ fn learners() -> Vec<Box<dyn Learner>> {
         Box::new(Cart::new()),
         Box::new(RandomForest::new()),
         Box::new(Bart::new().trees(20).chains(1)),
-        #[cfg(feature = "boosting")]
         Box::new(Boosting::new()),
     ]
 }
@@ -124,7 +123,6 @@ fn methods() -> Vec<(Box<dyn EffectEstimator>, f64)> {
         (Box::new(TLearner::new(RandomForest::new())), 0.5),
         (Box::new(XLearner::new(RandomForest::new())), 0.4),
         (Box::new(XLearner::new(Cart::new())), 0.55),
-        #[cfg(feature = "boosting")]
         (Box::new(XLearner::new(Boosting::new())), 0.35),
     ]
 }

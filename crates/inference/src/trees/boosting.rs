@@ -29,8 +29,8 @@ const DAMPING: f64 = 0.05;
 /// Gradient-boosted trees, which stop growing when a tenth of the rows, held out, gain no more.
 ///
 /// The loss is logistic for a `y` of 0 and 1, and otherwise squared. Each tree learns from a random
-/// half of the rows, and each split draws just over half of the columns. It learns on one thread,
-/// and needs the feature `boosting`. Friedman (2001), The Annals of Statistics 29.
+/// half of the rows, and each split draws just over half of the columns. It learns on one thread.
+/// Friedman (2001), The Annals of Statistics 29.
 ///
 /// ```
 /// # use causalkin_inference::{Boosting, EffectEstimator, Study, XLearner};

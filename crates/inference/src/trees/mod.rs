@@ -6,7 +6,6 @@
 mod arms;
 mod bart;
 mod bins;
-#[cfg(feature = "boosting")]
 mod boosting;
 mod causal;
 mod centred;
@@ -23,7 +22,6 @@ mod tree;
 mod trend;
 
 pub use bart::{Bart, CausalBart};
-#[cfg(feature = "boosting")]
 pub use boosting::Boosting;
 pub use causal::CausalForest;
 pub use learners::{Cart, RandomForest};
