@@ -49,15 +49,18 @@ impl<'a> Signals<'a> {
 
     /// The values `lag` rows before those of `runs`, which are copied only if there are several.
     pub fn read(&self, name: &str, runs: &[Range<usize>], lag: usize) -> (Cow<'a, [f64]>, Extent) {
-        let column = self.by_name[name].0;
+        let (column, whole) = (self.by_name[name].0, self.survey(name).extent);
         let part = |rows: &Range<usize>| &column[rows.start - lag..rows.end - lag];
-        let values: Cow<_> = match runs {
-            [only] => part(only).into(),
-            _ => Vec::from_iter(runs.iter().map(part)).concat().into(),
+        let [only] = runs else {
+            let values = Vec::from_iter(runs.iter().map(part)).concat();
+            let extent = Extent::of(&values);
+            return (values.into(), extent);
         };
-        let is_whole = values.len() == column.len();
-        let extent = if is_whole { self.survey(name).extent } else { Extent::of(&values) };
-        (values, extent)
+        // The few rows that lags cut off seldom hold an extreme.
+        let mut cut_off = column[..only.start - lag].iter().chain(&column[only.end - lag..]);
+        let keeps_extremes = cut_off.all(|&value| whole.low < value && value < whole.high);
+        let is_alike = keeps_extremes && !whole.has_gaps;
+        (part(only).into(), if is_alike { whole } else { Extent::of(part(only)) })
     }
 
     /// The runs of rows that hold the variable of `equation` and all its causes, within an episode.
