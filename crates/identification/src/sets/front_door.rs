@@ -60,13 +60,16 @@ impl<'a, K: Oriented> FrontDoor<'a, K> {
     fn largest_between(&self, required: &NodeSet, mut set: NodeSet) -> Option<NodeSet> {
         let Effect { graph, x, y, .. } = &self.effect;
         loop {
+            // Dropping more mends neither of these, and they are the quicker to check.
+            let bypasses = |edge: Edge| edge.is_forward() && !set.contains(edge.to);
+            if !required.is_subset(&set) || !graph.reach(x.ones(), bypasses).is_disjoint(y) {
+                return None;
+            }
             let confounded = graph.connected(y.ones(), x, |edge| survives(&set, edge));
             if confounded.is_disjoint(&set) {
-                break;
+                return Some(set);
             }
             set.difference_with(&confounded);
         }
-        let bypasses = |edge: Edge| edge.is_forward() && !set.contains(edge.to);
-        (required.is_subset(&set) && graph.reach(x.ones(), bypasses).is_disjoint(y)).then_some(set)
     }
 }

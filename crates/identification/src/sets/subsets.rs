@@ -33,7 +33,7 @@ fn first_between(
     mut allowed: NodeSet,
     narrow: impl Fn(&NodeSet, NodeSet) -> Option<NodeSet>,
 ) -> NodeSet {
-    let mut length = 1;
+    let (mut length, mut is_closing_in) = (1, false);
     loop {
         let run: Vec<_> = allowed.difference(&required).take(length).collect();
         if run.is_empty() {
@@ -42,9 +42,13 @@ fn first_between(
         let mut rest = allowed.clone();
         run.iter().for_each(|&node| rest.remove(node));
         match (narrow(&required, rest), &run[..]) {
+            (Some(rest), _) if is_closing_in => (allowed, length) = (rest, run.len().div_ceil(2)),
             (Some(rest), _) => (allowed, length) = (rest, 2 * run.len()),
-            (None, &[needed]) => required.insert(needed),
-            (None, _) => length = run.len() / 2,
+            (None, &[needed]) => {
+                required.insert(needed);
+                is_closing_in = false;
+            }
+            (None, _) => (length, is_closing_in) = (run.len().div_ceil(2), true),
         }
     }
 }
