@@ -203,6 +203,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(WORKLOADS))
     parts = parser.parse_args().names or [""]
+    # Having freed this, glibc keeps smaller arrays' memory, which spares numpy their page faults.
+    np.empty(4_000_000)
     titles = ["1 thread", "2 threads", "numpy", "ratio"]
     print("ms".ljust(22) + "".join(title.rjust(12) for title in titles))
     for name, size in WORKLOADS.items():
