@@ -65,7 +65,7 @@ impl Counterfactual {
         let notices = question.notices_with(found, |name| read.iter().any(|it| it == name));
         let asked = Asked { baseline: Change::Nothing, ..Asked::of(question) };
         let turns = |gap: f64, turn: f64| turn * (gap / turn).round();
-        let turn = question.data.period(question.outcome);
+        let turn = question.data.wrap(question.outcome);
         let gaps = imagined.map(|value| value - seen);
         let effect = span(gaps.into_iter().map(|gap| gap - turn.map_or(0.0, |it| turns(gap, it))));
         question.check_finite(effect)?;

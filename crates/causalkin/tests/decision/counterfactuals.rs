@@ -165,3 +165,14 @@ fn it_says_where_the_graph_gives_nothing() {
         "`speed` may have a hidden",
     );
 }
+
+#[test]
+fn an_angle_that_never_wraps_may_change_by_more_than_a_turn() {
+    let joint = Equation::new("joint").linear([("joint", 1, 0.5), ("torque", 1, 10.0)]);
+    let log = Scm::new([Equation::new("torque"), joint]).unwrap().simulate(2_000, 1).unwrap();
+    let log = log.with_angles(["joint"]).unwrap();
+    let model = FPcmci::new().max_lag(1).fit(&log).unwrap();
+    let pushed = WhatIf::new("torque", "joint").shift_by(1.0).counterfactual(&model, &log, 700);
+    let pushed = pushed.unwrap();
+    assert!((pushed.effect[0] - 10.0).abs() < 0.5, "{pushed}");
+}

@@ -74,7 +74,7 @@ impl Changes {
                     first_few(levels.iter().map(text))
                 )
             }
-            (Change::Set(_) | Change::Scale(_), _) if data.period(treatment).is_some() => {
+            (Change::Set(_) | Change::Scale(_), _) if data.wrap(treatment).is_some() => {
                 "is an angle that goes round, so it can only be shifted".into()
             }
             _ if is_out_of_sight(change, data, treatment) => {

@@ -84,6 +84,11 @@ impl Cleaned {
         self.screened.period(variable)
     }
 
+    /// The period of an angle that was logged with jumps. One without is an amount like any other.
+    pub fn wrap(&self, variable: usize) -> Option<f64> {
+        self.period(variable).filter(|_| self.found_with(NoticeKind::Angle).contains(&variable))
+    }
+
     pub fn labels(&self, variable: usize) -> &[String] {
         self.series().labels(self.name(variable))
     }
