@@ -109,6 +109,11 @@ impl TimeSeries {
         self.columns.iter().map(|column| &**column)
     }
 
+    /// As [`Self::columns`], in a form that another series can share without a copy.
+    pub fn shared_columns(&self) -> &[Values] {
+        &self.columns
+    }
+
     /// The values of the variable `name`.
     ///
     /// # Errors

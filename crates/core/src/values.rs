@@ -49,6 +49,13 @@ impl Deref for Values {
     }
 }
 
+impl AsRef<[f64]> for Values {
+    #[inline]
+    fn as_ref(&self) -> &[f64] {
+        self
+    }
+}
+
 impl fmt::Debug for Values {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (**self).fmt(f)

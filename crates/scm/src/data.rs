@@ -63,13 +63,13 @@ pub(crate) fn check_kind<D: Data>(max_lag: usize) -> Result<()> {
 /// The columns of a log, by name.
 pub(crate) struct Columns<'a> {
     pub log: &'a TimeSeries,
-    by_name: HashMap<&'a str, &'a [f64]>,
+    by_name: HashMap<&'a str, &'a Values>,
     angles: HashSet<&'a str>,
 }
 
 impl<'a> Columns<'a> {
     pub fn of(log: &'a TimeSeries) -> Self {
-        let by_name = log.names().iter().map(String::as_str).zip(log.columns()).collect();
+        let by_name = log.names().iter().map(String::as_str).zip(log.shared_columns()).collect();
         Self { log, by_name, angles: log.angles().collect() }
     }
 
@@ -83,6 +83,14 @@ impl<'a> Columns<'a> {
 
     pub fn is_angle(&self, name: &str) -> bool {
         self.angles.contains(name)
+    }
+
+    /// As [`Self::read`] for all rows, without a copy unless the labels differ.
+    pub fn share(&self, variable: &Variable) -> Result<Values> {
+        Ok(match self.read(variable, 0..self.log.rows())? {
+            Cow::Borrowed(_) => self.by_name[&*variable.name].clone(),
+            Cow::Owned(recoded) => recoded.into(),
+        })
     }
 
     /// The values of `variable` in `rows`, with labels numbered as the model numbers them.

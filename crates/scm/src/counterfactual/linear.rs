@@ -3,49 +3,43 @@
 //! The changes between the worlds then follow a linear model of their own, whose noise is what the
 //! actions add. So the sampling engine can run it.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use causalkin_core::numerics::{finite, vectorised};
-use causalkin_core::{Result, Run};
+use causalkin_core::{Result, Run, Values};
 
 use super::reach::{Reach, kept_driver, readjustment};
 use crate::engine::{Opening, evolve};
 use crate::model::{Rule, Source};
 use crate::{Action, Equation, ModelError, Scm};
 
-/// Writes the `values` under the actions, and says whether it could. It cannot if they reach another
+/// Writes the reached variables' `values`, and says whether it could. It cannot if one has another
 /// rule, or a change is not finite, which takes a closer look.
 pub(super) fn imagine(
     reach: &Reach,
-    seen: &[Cow<[f64]>],
+    seen: &[Values],
     episodes: &[Range<usize>],
     mut values: Vec<&mut [f64]>,
     run: &Run,
 ) -> Result<bool> {
     let Some(model) = model_of_changes(reach) else { return Ok(false) };
     let reached = || (0..seen.len()).filter(|&variable| reach.is_reached[variable]);
-    for variable in reached() {
+    for (variable, values) in reached().zip(&mut values) {
         for stretch in stretches(reach, variable, episodes) {
-            stretch.write_noise(&seen[variable], values[variable]);
+            stretch.write_noise(&seen[variable], values);
         }
     }
-    let columns = values.iter_mut().zip(&reach.is_reached).filter(|pair| *pair.1);
-    let changes = columns.map(|(values, _)| &mut **values).collect();
+    let changes = values.iter_mut().map(|values| &mut **values).collect();
     let opening = Opening { past: vec![0.0; reach.variables.len() * model.max_lag], warm_up: 0 };
     match evolve(&model, changes, episodes, &opening, run) {
         Err(error) if ModelError::of(&error).is_some() => return Ok(false),
         other => other?,
     }
     let mut is_sound = true;
-    for (variable, (seen, values)) in seen.iter().zip(values).enumerate() {
+    for (variable, values) in reached().zip(values) {
         run.check()?;
-        if !reach.is_reached[variable] {
-            values.copy_from_slice(seen);
-            continue;
-        }
         for stretch in stretches(reach, variable, episodes) {
-            is_sound &= stretch.add_changes(seen, values);
+            is_sound &= stretch.add_changes(&seen[variable], values);
         }
     }
     Ok(is_sound)

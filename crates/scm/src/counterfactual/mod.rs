@@ -4,7 +4,9 @@ mod linear;
 mod reach;
 mod worlds;
 
-use causalkin_core::Result;
+use std::ops::Range;
+
+use causalkin_core::{Result, Run, Values};
 
 use self::reach::Reach;
 use self::worlds::Worlds;
@@ -78,24 +80,42 @@ impl Simulation<'_> {
         let columns = Columns::of(log);
         let seen = self.scm.variables.iter().map(|variable| match columns.has(&variable.name) {
             false if variable.hidden => Ok(vec![f64::NAN; log.rows()].into()),
-            _ => columns.read(variable, 0..log.rows()),
+            _ => columns.share(variable),
         });
         let seen = seen.collect::<Result<Vec<_>>>()?;
         let (episodes, reach) = (Vec::from_iter(log.episodes()), Reach::of(self.scm, acted));
-        let mut grid = Grid::new(seen.len(), log.rows())?;
-        if !linear::imagine(&reach, &seen, &episodes, grid.columns_mut(), &run)? {
-            let mut changes = Grid::new(seen.len(), log.rows())?;
-            let mut worlds =
-                Worlds::new(&reach, &seen, grid.columns_mut(), changes.columns_mut(), chance);
-            for (step, row) in episodes.iter().flat_map(|rows| rows.clone().enumerate()) {
-                run.check()?;
-                worlds.settle_row(row, step)?;
-            }
-        }
-        let mut result = acted.log_of(grid.into_columns(), &episodes, |v| columns.has(&v.name))?;
+        let mut grid = Grid::new(reach.variables.len(), log.rows())?;
+        let values = if linear::imagine(&reach, &seen, &episodes, grid.columns_mut(), &run)? {
+            // What the actions do not reach is shared with the data.
+            let mut values = seen;
+            let reached = values.iter_mut().zip(&reach.is_reached).filter(|pair| *pair.1);
+            reached.zip(grid.into_columns()).for_each(|((values, _), new)| *values = new);
+            values
+        } else {
+            drop(grid);
+            row_by_row(&reach, &seen, &episodes, chance, &run)?
+        };
+        let mut result = acted.log_of(values, &episodes, |v| columns.has(&v.name))?;
         if let Some(seconds) = log.step_seconds() {
             result = result.with_step_seconds(seconds)?;
         }
         Ok(D::from_series(result))
     }
+}
+
+fn row_by_row(
+    reach: &Reach,
+    seen: &[Values],
+    episodes: &[Range<usize>],
+    chance: Option<Stream>,
+    run: &Run,
+) -> Result<Vec<Values>> {
+    let grid = || Grid::new(seen.len(), episodes.last().map_or(0, |rows| rows.end));
+    let (mut values, mut changes) = (grid()?, grid()?);
+    let mut worlds = Worlds::new(reach, seen, values.columns_mut(), changes.columns_mut(), chance);
+    for (step, row) in episodes.iter().flat_map(|rows| rows.clone().enumerate()) {
+        run.check()?;
+        worlds.settle_row(row, step)?;
+    }
+    Ok(values.into_columns())
 }

@@ -3,9 +3,7 @@
 //! Noise is recovered only where the action changes a mechanism or its causes. Linear rules pass
 //! on changes, and so need neither their noise nor the values of their causes.
 
-use std::borrow::Cow;
-
-use causalkin_core::{Error, Lagged, Result};
+use causalkin_core::{Error, Lagged, Result, Values};
 use rand::RngExt;
 
 use super::reach::{Reach, kept_driver, readjustment};
@@ -49,7 +47,7 @@ pub(super) struct Worlds<'a> {
     acted: &'a Scm,
     /// The variables that may differ between the worlds, in the order in which they are computed.
     reached: &'a [usize],
-    seen: &'a [Cow<'a, [f64]>],
+    seen: &'a [Values],
     values: Vec<&'a mut [f64]>,
     /// `values − seen`, which may be known where neither is.
     changes: Vec<&'a mut [f64]>,
@@ -60,7 +58,7 @@ impl<'a> Worlds<'a> {
     /// The values under the actions are written to `values`. `changes` must hold zeros.
     pub fn new(
         reach: &'a Reach,
-        seen: &'a [Cow<'a, [f64]>],
+        seen: &'a [Values],
         mut values: Vec<&'a mut [f64]>,
         changes: Vec<&'a mut [f64]>,
         chance: Option<Stream>,
