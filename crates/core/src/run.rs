@@ -229,6 +229,23 @@ impl Run {
         finished.sort_unstable_by_key(|&(index, _)| index);
         finished.into_iter().map(|(_, result)| result).collect()
     }
+
+    /// As [`Self::map`], with a step for each of `items`, which it may change.
+    ///
+    /// # Errors
+    /// As [`Self::map`].
+    pub fn map_mut<I: Send, T: Send>(
+        &self,
+        stage: Option<Stage>,
+        items: &mut [I],
+        cost: usize,
+        step: impl Fn(usize, &mut I) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
+        self.map(stage, items.len(), cost, |index| {
+            step(index, &mut items[index].lock().unwrap_or_else(PoisonError::into_inner))
+        })
+    }
 }
 
 /// Runs `work` here and on up to `cap - 1` threads of the caller's rayon pool.

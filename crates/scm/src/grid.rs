@@ -1,8 +1,6 @@
 //! Equally long columns in one piece of memory, which is far quicker to fill than many.
 
-use std::sync::{Mutex, PoisonError};
-
-use causalkin_core::{Result, Run, Slab, Stage, Values};
+use causalkin_core::{Result, Slab, Values};
 
 use crate::ModelError;
 
@@ -34,18 +32,4 @@ impl Grid {
     pub fn into_columns(self) -> Vec<Values> {
         self.slab.columns(self.stride, self.rows).collect()
     }
-}
-
-/// As [`Run::map`], with a step for each of `parts`, which it may change.
-pub(crate) fn map_mut<P: Send, T: Send>(
-    run: &Run,
-    stage: Option<Stage>,
-    parts: Vec<P>,
-    cost: usize,
-    step: impl Fn(usize, &mut P) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let parts: Vec<_> = parts.into_iter().map(Mutex::new).collect();
-    run.map(stage, parts.len(), cost, |index| {
-        step(index, &mut parts[index].lock().unwrap_or_else(PoisonError::into_inner))
-    })
 }

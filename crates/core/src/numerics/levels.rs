@@ -24,13 +24,14 @@ pub fn two_values(values: &[f64]) -> Option<[f64; 2]> {
 pub fn few_levels(values: &[f64], most: usize) -> Option<Vec<f64>> {
     let mut levels: Vec<f64> = Vec::new();
     for &value in values.iter().filter(|value| value.is_finite()) {
-        let place = levels.partition_point(|&level| level < value);
-        if levels.get(place) != Some(&value) {
+        // Stopping at the match would be a branch that nothing foretells.
+        if levels.iter().filter(|&&level| level == value).count() == 0 {
             if levels.len() == most {
                 return None;
             }
-            levels.insert(place, value + 0.0);
+            levels.push(value + 0.0);
         }
     }
+    levels.sort_unstable_by(f64::total_cmp);
     Some(levels)
 }

@@ -1,5 +1,6 @@
 //! The columns and rows of a table that a method can work on.
 
+use causalkin_core::numerics::few_levels;
 use causalkin_core::{Error, Notice, NoticeKind, Result, Run, Screened, Table};
 
 /// The most columns in a table. Their correlations take 800 MB.
@@ -52,14 +53,7 @@ pub(super) fn reason<'a>(table: &'a Table, name: &str) -> &'a str {
 
 /// Whether the values that are not missing take more than `levels` different ones.
 pub(super) fn exceeds_levels(values: &[f64], levels: usize) -> bool {
-    let mut seen: Vec<f64> = Vec::new();
-    values.iter().filter(|value| value.is_finite()).any(|value| {
-        // Stopping at the match would be a branch that nothing foretells.
-        if seen.iter().filter(|&level| level == value).count() == 0 {
-            seen.push(*value);
-        }
-        seen.len() > levels
-    })
+    few_levels(values, levels).is_none()
 }
 
 /// Whether every column is categorical, or has so few values that it may be.

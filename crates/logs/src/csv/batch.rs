@@ -61,11 +61,11 @@ impl<'a> BatchParser<'a> {
         scratch.resize_with(pieces.len(), || Table::new(roles, 0));
         let cost = 4 * pieces.iter().map(|piece| piece.len()).sum::<usize>();
         let chore = Mutex::new(chore);
-        let parsed = map_mut(run, scratch, cost, |at, rows| {
+        let parsed = run.map_mut(None, scratch, cost, |at, rows| {
             if at == 0 {
                 chore.lock().unwrap_or_else(PoisonError::into_inner)();
             }
-            rows.parse(pieces[at], layout, roles)
+            Ok(rows.parse(pieces[at], layout, roles))
         })?;
         let (mut lines, mut used) = (table.lines, 0);
         for (index, result) in parsed.into_iter().enumerate() {
@@ -92,17 +92,4 @@ fn pieces(mut text: &[u8], columns: usize) -> Vec<&[u8]> {
     }
     pieces.push(text);
     pieces
-}
-
-/// As [`Run::map`], where each step may change its own one of `items`.
-pub(super) fn map_mut<I: Send, T: Send>(
-    run: &Run,
-    items: &mut [I],
-    cost: usize,
-    step: impl Fn(usize, &mut I) -> T + Sync,
-) -> causalkin_core::Result<Vec<T>> {
-    let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
-    run.map(None, items.len(), cost, |index| {
-        Ok(step(index, &mut items[index].lock().unwrap_or_else(PoisonError::into_inner)))
-    })
 }

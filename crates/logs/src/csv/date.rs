@@ -41,13 +41,6 @@ pub(super) fn seconds(cell: &[u8]) -> Option<[f64; 2]> {
     }
 }
 
-/// Whether `label` is a date, unlike a time of day alone or a version such as `1.2.10`.
-pub(super) fn names_a_day(label: &str) -> bool {
-    (label.len() >= 8 || label.contains('/'))
-        && time_of_day(label).is_none()
-        && seconds(label.as_bytes()).is_some()
-}
-
 fn iso(cell: &str) -> Option<SignedDuration> {
     let clock = cell.get(10..).filter(|_| cell.as_bytes()[4] == b'-')?;
     if clock.contains(['Z', 'z', '+', '-']) {

@@ -4,7 +4,6 @@ use std::mem::take;
 
 use causalkin_core::{Run, Values};
 
-use super::batch::map_mut;
 use super::block::Block;
 use super::column::Column;
 use super::extent::Extent;
@@ -77,13 +76,14 @@ impl Table {
         }
         // Touching fresh memory is slow, so the threads share that too.
         let cost = 8 * added * moves.len();
-        let appended = map_mut(run, &mut moves, cost, |_, (column, place, sources)| {
+        let appended = run.map_mut(None, &mut moves, cost, |_, (column, place, sources)| {
             if place.is_none() {
                 column.values.reserve(sources.iter().map(|(more, ..)| more.values.len()).sum());
             }
             for (more, rows, lines) in sources {
                 column.append(more, place.as_deref_mut(), *rows, *lines);
             }
+            Ok(())
         });
         appended.map(drop)
     }

@@ -17,7 +17,7 @@ use share::{Column, LANES, Share, Span};
 pub(crate) use stability::{check_growth, check_linear_loops, is_unstable, nonlinear_looped};
 
 use crate::Scm;
-use crate::grid::{Grid, map_mut};
+use crate::grid::Grid;
 
 /// A thread takes about this many steps at a time.
 const PIECE: usize = 4_096;
@@ -50,7 +50,7 @@ pub(crate) fn sample(
         Share::new(scm, opening, &run, &mut columns).compute(pieces)?;
     } else {
         let cost = (count * rows).saturating_mul(16);
-        map_mut(&run, None, columns, cost, |_, column| column.rows(0..rows).map(drop))?;
+        run.map_mut(None, &mut columns, cost, |_, column| column.rows(0..rows).map(drop))?;
         evolve(scm, grid.columns_mut(), episodes, opening, &run)?;
     }
     Ok(grid.into_columns())
@@ -77,7 +77,7 @@ pub(crate) fn evolve(
     let compute = |index: usize, (spans, columns): &mut (&[Span], Vec<&mut [f64]>)| {
         Share::new(scm, opening, run, columns).compute(iter::once((index, *spans)))
     };
-    map_mut(run, None, pieces, cost, compute).map(drop)
+    run.map_mut(None, &mut pieces, cost, compute).map(drop)
 }
 
 fn spans(scm: &Scm, episodes: &[Range<usize>]) -> Vec<Span> {

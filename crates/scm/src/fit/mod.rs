@@ -24,7 +24,7 @@ use signals::Signals;
 use term::Product;
 
 use crate::data::{Columns, check_kind};
-use crate::grid::{Grid, map_mut};
+use crate::grid::Grid;
 use crate::{Data, Equation, ModelError, Noise, Scm, Structure};
 
 /// Fits a model to data, on a given or discovered graph.
@@ -87,7 +87,8 @@ impl Fit {
         let fit = |index: usize, room: &mut &mut [f64]| {
             self.fit_equation::<D>(equations[index].clone(), &signals, room, &run)
         };
-        let mut fitted = map_mut(&run, Some(Stage::Learning), residuals.columns_mut(), cost, fit)?;
+        let mut fitted =
+            run.map_mut(Some(Stage::Learning), &mut residuals.columns_mut(), cost, fit)?;
         notices.extend(fitted.iter_mut().flat_map(|fitted| fitted.notices.drain(..)));
         let finished = fitted.into_iter().zip(residuals.into_columns());
         let mut scm = Scm::new(finished.map(|(fitted, residuals)| fitted.with_noise(residuals)))?;

@@ -1,7 +1,6 @@
 //! Passes over the rows. Terms are evaluated on blocks that fit the cache, and never stored.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use causalkin_core::numerics::{Tile, add_gram, add_products, dot, vectorised};
 use causalkin_core::{Result, Run};
@@ -154,10 +153,9 @@ impl Sample {
     ) -> Result<Vec<T>> {
         let parts = (MOST_SUMS / cost_of_row.max(1)).clamp(1, PARTS);
         let (layout, size) = (Layout::of(terms), rows.len().div_ceil(parts).max(PART_ROWS));
-        let parts = pieces(rows.clone(), size).map(|part| Mutex::new((start(part.len()), part)));
-        let parts: Vec<_> = parts.collect();
-        run.map(None, parts.len(), rows.len().saturating_mul(cost_of_row), |index| {
-            let (state, part) = &mut *parts[index].lock().unwrap_or_else(PoisonError::into_inner);
+        let parts = pieces(rows.clone(), size).map(|part| (start(part.len()), part));
+        let (mut parts, cost) = (Vec::from_iter(parts), rows.len().saturating_mul(cost_of_row));
+        run.map_mut(None, &mut parts, cost, |_, (state, part)| {
             let mut scratch = layout.scratch();
             for block in pieces(part.clone(), Tile::ROWS) {
                 run.check()?;
@@ -165,9 +163,7 @@ impl Sample {
             }
             Ok(())
         })?;
-        let state =
-            |part: Mutex<(T, _)>| part.into_inner().unwrap_or_else(PoisonError::into_inner).0;
-        Ok(parts.into_iter().map(state).collect())
+        Ok(parts.into_iter().map(|(state, _)| state).collect())
     }
 }
 

@@ -1,4 +1,5 @@
-//! An exponential that compiles to vector code.
+//! An exponential that compiles to vector code. It has three terms fewer than core's `exp` and no
+//! reduction to base 2, since the searches spend most of their time here.
 
 use std::f64::consts::LN_2;
 
