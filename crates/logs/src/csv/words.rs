@@ -105,7 +105,7 @@ impl Categories {
             let is_time = |label: &str| date::seconds(label.as_bytes()).is_some();
             2 * labels <= rows && !self.are_amounts() && !self.are_mostly(is_time)
         } else {
-            labels < rows.max(3) && !self.are_mostly(date::names_a_day)
+            labels < rows.max(3)
         }
     }
 

@@ -51,7 +51,7 @@ fn ids_and_measurements_with_units_are_left_out_unless_named() {
 }
 
 #[test]
-fn dates_are_left_out_even_if_they_recur() {
+fn a_few_dates_that_recur_are_labels_and_many_are_left_out() {
     for days in [3, 25] {
         let row = |row: usize| {
             let (day, kind) = (1 + row % days, row % 2);
@@ -59,8 +59,12 @@ fn dates_are_left_out_even_if_they_recur() {
         };
         let text = rows("day,short,version,shift,x", 200, row);
         let table = read(&text);
-        assert_eq!(table.names(), ["version", "shift", "x"]);
-        assert!(said(table.as_series(), NoticeKind::LeftOut).contains("`day`, `short`"));
+        if days == 3 {
+            assert_eq!([table.labels("day").len(), table.labels("short").len()], [3, 3]);
+        } else {
+            assert_eq!(table.names(), ["version", "shift", "x"]);
+            assert!(said(table.as_series(), NoticeKind::LeftOut).contains("`day`, `short`"));
+        }
         let named = LogReader::new().columns(["day", "x"]).read_csv_table(text.as_bytes()).unwrap();
         assert_eq!(named.labels("day").len(), days);
     }
