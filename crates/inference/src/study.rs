@@ -118,7 +118,8 @@ impl Study {
         Self { screening, ..self }
     }
 
-    /// The units as a method for two arms gets them. A fit does this itself.
+    /// The units as a method for two arms first gets them. A fit does this itself, and leaves out
+    /// the rows of rare labels too if they keep it from an answer.
     ///
     /// # Errors
     /// If a column is unknown or unusable, and as [`EffectError`](crate::EffectError) lists.

@@ -89,12 +89,16 @@ fn a_rare_label_in_one_arm_costs_only_its_rows() {
                 assert!((effect.estimate - expected).abs() < 1e-9, "{name}");
                 assert!(notes(&effect, NoticeKind::Trimmed, "floor"), "{name}");
             }
-            Balance::of(&study(&table), &effect).unwrap();
+            let sizes = Balance::of(&study(&table), &effect).unwrap().sizes;
+            let is_trimmed = notes(&effect, NoticeKind::Trimmed, "floor");
+            assert_eq!(sizes[0] + sizes[1], 400 - usize::from(is_trimmed), "{name}");
         }
         assert_eq!(fit(&table).unwrap().rows_used, 399);
         assert_eq!(Regression::new().fit(&study(&table)).unwrap().rows_used, 400);
         assert_eq!(Matching::new().matches(&study(&table)).unwrap().targets.len(), 399);
-        assert_eq!(Overlap::of(&study(&table)).unwrap().counts.concat().iter().sum::<usize>(), 399);
+        let overlap = Overlap::of(&study(&table)).unwrap();
+        assert_eq!(overlap.counts.concat().iter().sum::<usize>(), 399);
+        assert!(overlap.outside.contains(&7));
     }
     let flagged = with_column(&table, "icy", |row| f64::from(row == 7));
     assert!(notes(&fit(&flagged).unwrap(), NoticeKind::Trimmed, "icy"));

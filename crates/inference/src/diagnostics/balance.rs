@@ -5,6 +5,7 @@ use causalkin_core::{Control, Result, Run};
 use serde::Serialize;
 
 use crate::error::check_answer;
+use crate::prepare::units_noted_in;
 use crate::slices::{deviation, is_binary, mean, pick};
 use crate::weighting::WeightRule;
 use crate::{Covariate, Effect, Estimand, Estimate, Study, Units};
@@ -74,7 +75,7 @@ impl Balance {
 
 /// The units of `study` for the estimand that `effect` has, which a method may have changed.
 pub(super) fn units_behind(effect: &Effect, study: &Study, run: &Run) -> Result<Units> {
-    study.clone().estimand(effect.estimand).units(run)
+    units_noted_in(&effect.notices, &study.clone().estimand(effect.estimand), run)
 }
 
 /// The weights that `effect` gave `units`, or else those of the propensity score.

@@ -25,7 +25,8 @@ pub struct Overlap {
     pub counts: [Vec<usize>; 2],
     /// The lowest and the highest score that both arms reach.
     pub common: [f64; 2],
-    /// The table's rows whose scores lie outside that stretch.
+    /// The table's rows whose scores lie outside that stretch, and those that have no score, since
+    /// their rare label occurs in one arm only.
     pub outside: Vec<usize>,
 }
 
@@ -33,7 +34,7 @@ impl Overlap {
     /// The overlap of the logistic propensity score.
     ///
     /// # Errors
-    /// As [`Study::units`] and [`Units::propensity`](crate::Units::propensity).
+    /// As [`Study::units`], and if the covariates separate the arms in more than such rows.
     pub fn of(study: &Study) -> Result<Self> {
         Self::of_with(study, &Control::default())
     }
@@ -54,7 +55,9 @@ impl Overlap {
         let common = [controls.0.max(treated.0), controls.1.min(treated.1)];
         let rows = units.rows().iter().zip(scores);
         let outside = rows.filter(|(_, score)| !(common[0]..=common[1]).contains(score));
-        let outside = outside.map(|(&row, _)| row).collect();
+        let mut outside: Vec<_> =
+            outside.map(|(row, _)| row).chain(&units.unmatched).copied().collect();
+        outside.sort_unstable();
         Ok(Self { counts: arms.map(|scores| histogram(&scores)), common, outside })
     }
 }

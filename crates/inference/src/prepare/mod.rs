@@ -42,14 +42,27 @@ pub(crate) fn with_units<T>(
     let cause = answer.as_ref().err().and_then(EffectError::of);
     if cause.is_some_and(EffectError::is_about_overlap)
         && is_binary(units.treatment())
-        && let Some((rows, notice)) = rare_labels::unmatched_rows(&units)
+        && let Some((rows, notice)) = rare_labels::unmatched_rows(&units, run)?
     {
         drop(units);
         let mut rest = prepare(study, kind, &rows, run)?;
         rest.notices.push(notice);
+        rest.unmatched = rows;
         return work(&rest);
     }
     answer
+}
+
+/// The units of two arms that [`with_units`] gave to the work that ended in these `notices`.
+pub(crate) fn units_noted_in(notices: &[Notice], study: &Study, run: &Run) -> Result<Units> {
+    let units = study.units(run)?;
+    if notices.iter().any(|notice| notice.kind == NoticeKind::Trimmed)
+        && let Some((rows, notice)) = rare_labels::unmatched_rows(&units, run)?
+        && notices.contains(&notice)
+    {
+        return prepare(study, TreatmentKind::TwoArms, &rows, run);
+    }
+    Ok(units)
 }
 
 /// The units of `study`, but for the rising rows that are `left_out`.
@@ -128,6 +141,7 @@ fn assemble(study: &Study, two_arms: bool, left_out: &[usize], run: &Run) -> Res
         screened: candidates.table(),
         study: Arc::new(study.clone()),
         poor_overlap: Vec::new(),
+        unmatched: Vec::new(),
         matrix: OnceLock::new(),
         propensity: OnceLock::new(),
         rows,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use causalkin_core::numerics::two_values;
 use causalkin_core::wording::{listing, row_list};
-use causalkin_core::{Notice, NoticeKind};
+use causalkin_core::{Notice, NoticeKind, Result, Run};
 
 use super::overlap::{SMALL_ARM, are_few};
 use crate::Units;
@@ -12,16 +12,19 @@ use crate::slices::{pick, positions_where};
 
 /// The table's rows whose label in some covariate is rare and occurs in one arm only, with a notice,
 /// if there are a few. The two values of a flag count as labels.
-pub(super) fn unmatched_rows(units: &Units) -> Option<(Vec<usize>, Notice)> {
+pub(super) fn unmatched_rows(units: &Units, run: &Run) -> Result<Option<(Vec<usize>, Notice)>> {
     let (columns, mut is_out) = (labelled_columns(units), vec![false; units.count()]);
     let mut names = Vec::new();
     // Leaving out some rows can take the last counterpart from a label of another column.
-    while let Some((name, lone)) = columns.iter().find_map(|(name, labels)| {
-        let lone = lone_units(labels, units.treatment(), &is_out);
-        (!lone.is_empty()).then_some((*name, lone))
-    }) {
-        lone.into_iter().for_each(|unit| is_out[unit] = true);
-        names.extend((!names.contains(&name)).then_some(name));
+    let mut is_settled = false;
+    while !std::mem::replace(&mut is_settled, true) {
+        for (name, labels) in &columns {
+            run.check()?;
+            for unit in lone_units(labels, units.treatment(), &is_out) {
+                (is_out[unit], is_settled) = (true, false);
+                names.extend((!names.contains(name)).then_some(*name));
+            }
+        }
     }
     let rows = pick(units.rows(), &positions_where(units.count(), |unit| is_out[unit]));
     let message = format!(
@@ -31,7 +34,7 @@ pub(super) fn unmatched_rows(units: &Units) -> Option<(Vec<usize>, Notice)> {
         row_list(&rows),
         units.treatment_name()
     );
-    are_few(units, &rows).then(|| (rows, Notice::new(NoticeKind::Trimmed, names, message)))
+    Ok(are_few(units, &rows).then(|| (rows, Notice::new(NoticeKind::Trimmed, names, message))))
 }
 
 /// The name of each categorical or two-valued covariate, with each unit's value.

@@ -22,6 +22,8 @@ const HELD_OUT: usize = 10;
 /// Fewer rows than this could not tell when to stop, so none is held out and few trees are grown.
 const FEWEST_HELD_OUT: usize = 10;
 const TREES_UNCHECKED: usize = 30;
+/// A split tries at least so many columns, or a narrow table's confounder would often be passed over.
+const FEW_COLUMNS: usize = 8;
 const MIN_LEAF: usize = 5;
 /// Added to each row's curvature, so that a few surprising rows cannot fling a leaf's log-odds away.
 const DAMPING: f64 = 0.05;
@@ -29,7 +31,7 @@ const DAMPING: f64 = 0.05;
 /// Gradient-boosted trees, which stop growing when a tenth of the rows, held out, gain no more.
 ///
 /// The loss is logistic for a `y` of 0 and 1, and otherwise squared. Each tree learns from a random
-/// half of the rows, and each split draws just over half of the columns. It learns on one thread.
+/// half of the rows, and each split draws just over half of the columns, and at least 8. It learns on one thread.
 /// Friedman (2001), The Annals of Statistics 29.
 ///
 /// ```
@@ -132,7 +134,7 @@ impl Learner for Boosting {
                 min_leaf: MIN_LEAF,
                 min_share: 0.0,
                 max_depth,
-                tries: x.ncols() / 2 + 1,
+                tries: (x.ncols() / 2 + 1).max(x.ncols().min(FEW_COLUMNS)),
             },
             response,
             rows: (0..y.len()).collect(),

@@ -52,6 +52,7 @@ impl Units {
             dependence: self.dependence.clone(),
             notices: Vec::new(),
             poor_overlap: Vec::new(),
+            unmatched: Vec::new(),
             matrix: OnceLock::new(),
             propensity: OnceLock::new(),
         }

@@ -34,6 +34,8 @@ pub struct Units {
     pub(crate) dependence: Dependence,
     pub(crate) notices: Vec<Notice>,
     pub(crate) poor_overlap: Vec<usize>,
+    /// The table's rows that were left out, since their rare label occurs in one arm only.
+    pub(crate) unmatched: Vec<usize>,
     pub(crate) matrix: OnceLock<DMatrix<f64>>,
     pub(crate) propensity: OnceLock<Result<Propensity, EffectError>>,
 }

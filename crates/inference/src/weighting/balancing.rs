@@ -66,7 +66,7 @@ impl Cbps {
     /// The score of each of the study's [`units`](Study::units).
     ///
     /// # Errors
-    /// As [`EffectEstimator::fit`].
+    /// As [`EffectEstimator::fit`], and if a rare label occurs in one arm only.
     pub fn scores(&self, study: &Study) -> Result<Vec<f64>> {
         let (run, estimand) = (self.control.start()?, study.estimand);
         self.estimand(estimand).ok_or(EffectError::Unsupported { estimand })?;
