@@ -151,3 +151,29 @@ fn mistakes_are_named() {
         assert!(output.status.code() == Some(1) && message.contains(words), "{message}");
     }
 }
+
+#[test]
+fn a_treatment_that_nothing_drives_settles_a_link_within_one_step() {
+    let current = Equation::new("current").linear([("current", 1, 0.5), ("command", 0, 1.0)]);
+    let log = Scm::new([Equation::new("command"), current]).unwrap().simulate(3_000, 1).unwrap();
+    let folder = TempDir::new().unwrap();
+    write(&folder, "motor.csv", &log, "time", |row| row.to_string());
+    let question = "motor.csv --time time --treatment command --outcome current";
+    assert!(json(&folder, question)["estimate"].is_null());
+    let report = json(&folder, &format!("{question} --exogenous command"));
+    assert!(is_near(&report["estimate"], 1.0), "{report}");
+}
+
+#[test]
+fn a_curved_link_within_one_step_is_not_lost_to_the_second_search() {
+    let motor = Scm::new([
+        Equation::new("load").linear([("load", 1, 0.7)]),
+        Equation::new("current").linear([("current", 1, 0.3), ("load", 0, 0.5)]),
+        Equation::new("heat").function(["current"], |x, noise| x[0] * x[0] + 0.3 * noise),
+    ]);
+    let (folder, log) = (TempDir::new().unwrap(), motor.unwrap().simulate(3_000, 1).unwrap());
+    write(&folder, "motor.csv", &log, "time", |row| row.to_string());
+    let question = "--treatment current --outcome heat --set 1 --versus 0 --after 0";
+    let report = json(&folder, &format!("motor.csv --time time {question}"));
+    assert!(is_near(&report["range"][1], 1.0), "{report}");
+}

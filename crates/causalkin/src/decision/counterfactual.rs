@@ -123,10 +123,12 @@ fn replay<D: Data>(
     found.map_err(|error| in_whole_log(error, rows.start))
 }
 
-/// Counts the row of an error from the start of the data, not of the stretch.
+/// Counts the row of an error from the start of the data, not of the stretch, and gives it the
+/// user's names.
 fn in_whole_log(error: Error, first: usize) -> Error {
     match ModelError::of(&error).cloned() {
         Some(ModelError::NoSingleAnswer { variable, row, reason }) => {
+            let [variable, reason] = [variable, reason].map(|it| super::drift::with_own_names(&it));
             ModelError::NoSingleAnswer { variable, row: row + first, reason }.into()
         }
         _ => error,

@@ -162,6 +162,7 @@ impl WhatIf {
     pub fn fit<D: Data>(&self, graph: impl Into<CausalGraph>, data: &D) -> Result<Answer> {
         let run = self.start()?;
         let question = Question::new(self, &graph.into(), data, &run)?;
+        let question = question.with_sparse_causes(&run)?.with_links_in_step(&run)?;
         let mut notices = Vec::new();
         let cases = match hidden::may_confound(&question) {
             true => vec![with_hidden_causes(&question, &mut notices, &run)?],
@@ -200,7 +201,9 @@ impl WhatIf {
         let run = self.start()?;
         let is_given = self.request.is_some();
         Error::check_setting(is_given, "change", Change::Nothing, "a value, a shift or a factor")?;
-        Counterfactual::new::<D>(&Question::new(self, &graph.into(), data, &run)?, row, &run)
+        // A sparse cause is left out here, since the stretch would mostly lack it.
+        let question = Question::new(self, &graph.into(), data, &run)?.with_links_in_step(&run)?;
+        Counterfactual::new::<D>(&question, row, &run)
     }
 
     fn start(&self) -> Result<Run> {

@@ -143,3 +143,17 @@ fn a_fit_can_be_stopped() {
     let question = held().cancel_flag(&flag).observer(raised(flag.clone()));
     assert!(matches!(question.fit(&graph, &log), Err(Error::Cancelled)));
 }
+
+#[test]
+fn a_skewed_treatment_is_not_taken_to_rest() {
+    let scm = Scm::new([
+        Equation::new("level"),
+        Equation::new("load").exactly(["level"], |x| (1.5 * x[0]).exp()),
+        Equation::new("sag").function(["load"], |x, e| x[0].ln_1p() + 0.1 * e),
+    ]);
+    let table = scm.unwrap().sample(3_000, 1).unwrap().select(["load", "sag"]).unwrap();
+    let graph: causalkin::graph::Dag = "load --> sag".parse().unwrap();
+    let answer = WhatIf::new("load", "sag").fit(&graph, &table).unwrap();
+    // The mean of 1 / (1 + load) is a half, by symmetry.
+    assert!((answer.cases[0].estimate - 0.5).abs() < 0.05, "{answer}");
+}

@@ -40,5 +40,7 @@ fn a_common_cause_that_was_logged_in_a_minority_of_rows_is_adjusted_for() {
         assert!(answer.cases[0].standard_error < 0.08, "{answer}");
         assert!(has_notice(&answer.notices, "`slope` foretells `throttle`"), "{answer}");
         assert!(!has_notice(&answer.notices, "`volts` foretells"), "{answer}");
+        let more = WhatIf::new("throttle", "heat").shift_by(1.0).after(2);
+        assert!((500..503).all(|row| more.counterfactual(&graph, &log, row).is_ok()));
     }
 }

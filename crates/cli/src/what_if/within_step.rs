@@ -41,7 +41,9 @@ impl WhatIfCommand {
         let mut search = self.search.clone();
         search.method = Method::PcmciPlus;
         let found = self.find_in_log(log, &search).ok();
-        let mut found = found.filter(|it| has_visible_arrows(&it.links, &self.treatment))?;
+        let is_driven = search.knowledge.exogenous(log.names()).all(|it| it != self.treatment);
+        let mut found =
+            found.filter(|it| !is_driven || has_visible_arrows(&it.links, &self.treatment))?;
         found.graph = found.graph.with_delayed_links_of(delayed.graph.clone());
         found.seconds += delayed.seconds;
         let ends = |link: &Link| (link.source.clone(), link.lag, link.target.clone());

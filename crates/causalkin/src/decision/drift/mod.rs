@@ -19,6 +19,8 @@ use super::regression::{Factor, Reading, Sample, Standard, Term};
 
 /// A drift is learnt from at least, and at most, so many rows around the one that is replayed.
 const LEAST_ROWS: usize = 200;
+/// Ends the name of what is fitted in place of a variable.
+const REST: &str = " less its drift";
 const MOST_ROWS: usize = 16_384;
 /// Sensor noise and missed lags leave slow residuals too, so a drift must explain more than this
 /// many further steps of history do.
@@ -117,7 +119,7 @@ impl Drift {
 
     /// The names of the rest and of `h`.
     fn parts(&self) -> [String; 2] {
-        [format!("{} less its drift", self.name), format!("the drift of {}", self.name)]
+        [format!("{}{REST}", self.name), format!("the drift of {}", self.name)]
     }
 
     /// What is fitted in place of the variable's equation.
@@ -142,6 +144,11 @@ impl Drift {
         );
         Notice::new(NoticeKind::Assumption, [&self.name], message)
     }
+}
+
+/// `text` with each variable's own name in place of its rest's.
+pub fn with_own_names(text: &str) -> String {
+    text.replace(REST, "")
 }
 
 /// `log` with a column for each part of each drift.

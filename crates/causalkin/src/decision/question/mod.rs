@@ -58,7 +58,7 @@ impl<'a> Question<'a> {
         notices.extend(graph.notices.iter().filter(of_search).cloned());
         changes::check_outcome(&data, outcome)?;
         let changes = Changes::new(settings, &data, treatment, &mut notices)?;
-        let question = Self {
+        Ok(Self {
             settings,
             wiring,
             data,
@@ -71,12 +71,11 @@ impl<'a> Question<'a> {
             horizon,
             delay,
             notices,
-        };
-        question.with_sparse_causes(run)?.with_links_in_step(run)
+        })
     }
 
     /// Adds the treatment's links within one step that the data show and the graph lacks.
-    fn with_links_in_step(mut self, run: &Run) -> Result<Self> {
+    pub fn with_links_in_step(mut self, run: &Run) -> Result<Self> {
         let partners = same_step::partners(&self, run)?;
         if partners.is_empty() {
             return Ok(self);
@@ -166,8 +165,10 @@ impl<'a> Question<'a> {
                 || [NoticeKind::Empty, NoticeKind::Categorical].contains(&it.kind)
                 || it.variables.iter().any(matters)
         };
-        let mut notices: Vec<_> =
-            self.log().notices().iter().filter(is_relevant).cloned().collect();
+        let is_outdated =
+            |it: &Notice| it.kind == NoticeKind::Empty && it.variables.iter().all(|v| was_read(v));
+        let notices = self.log().notices().iter().filter(is_relevant);
+        let mut notices: Vec<_> = notices.filter(|it| !is_outdated(it)).cloned().collect();
         for notice in self.notices.iter().cloned().chain(found) {
             if !notices.contains(&notice) {
                 notices.push(notice);

@@ -11,6 +11,11 @@ const MOVING: f64 = 0.1;
 /// A treatment rests if this share of its values are still, and at least so many move.
 const MOSTLY: f64 = 0.75;
 const FEWEST_MOVES: f64 = 5.0;
+/// Values that only nearly equal the median count as still if no more than this share of the moves
+/// lie between the moves and the noise at rest.
+const BETWEEN: f64 = 0.5;
+/// That noise reaches so many median distances, which is four Gaussian deviations.
+const JITTER: f64 = 6.0;
 /// The median is that of about so many values.
 const SAMPLED: usize = 101;
 
@@ -37,16 +42,24 @@ impl Rest {
             |value, _| [one_if(finite(value)), away(value).powi(2), away(value).abs().powi(3)],
         );
         let [still, moving] = [STILL, MOVING].map(|share| share * cubes / squares);
-        let [restless, moves, rises, distance] = totals::<4, 4>(
+        some.iter_mut().for_each(|value| *value = (*value - median).abs());
+        some.sort_unstable_by(f64::total_cmp);
+        let noise = still.max(JITTER * some[some.len() / 2]);
+        let [unequal, restless, strays, moves, rises, distance] = totals::<6, 6>(
             [(values, values)],
             #[inline(always)]
             |value, _| {
                 let (size, rises) = (away(value).abs(), one_if(away(value) > moving));
-                [one_if(size > still), one_if(size > moving), rises, one_if(size > moving) * size]
+                let moves = one_if(size > moving);
+                let beyond = |limit: f64| one_if(size > limit);
+                [beyond(0.0), beyond(still), beyond(noise), moves, rises, moves * size]
             },
         );
         let unit = scale.mean_and_unit()?.1 * if 4.0 * rises < moves { -1.0 } else { 1.0 };
-        let rests = count - restless >= MOSTLY * count && moves >= FEWEST_MOVES;
+        // A long tail also leaves most values near the median, but with no gap before the rest.
+        let has_gap = strays - moves <= BETWEEN * moves;
+        let resting = count - if has_gap { restless } else { unequal };
+        let rests = resting >= MOSTLY * count && moves >= FEWEST_MOVES;
         rests.then(|| Self { moving: moves / count, usual_move: distance / moves * unit })
     }
 }

@@ -14,7 +14,7 @@ const FALSE_ALARMS: f64 = 1e-4;
 
 impl Question<'_> {
     /// Makes such columns causes of the treatment, at the lags at which they foretell it.
-    pub(super) fn with_sparse_causes(mut self, run: &Run) -> Result<Self> {
+    pub fn with_sparse_causes(mut self, run: &Run) -> Result<Self> {
         if !self.in_time {
             return Ok(self);
         }

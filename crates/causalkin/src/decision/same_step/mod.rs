@@ -21,18 +21,20 @@ const SUSPECT: f64 = 3.3;
 const FALSE_ALARMS: f64 = 1e-4;
 const MOST_PARTNERS: usize = 100;
 
-/// The variables that move with the treatment within one step, if the graph gives it no such link
-/// and one of them bears on the outcome.
+/// The variables that move with the treatment within one step, if the graph lets it act on none
+/// there and one of them bears on the outcome.
 pub fn partners(question: &Question, run: &Run) -> Result<Vec<usize>> {
     let Question { wiring, treatment, outcome, .. } = question;
-    let is_linked = wiring.instant.mixed().edges_at(*treatment).next().is_some();
-    if !question.in_time || is_linked || may_confound(question) {
+    let instant = wiring.instant.mixed();
+    let may_act = instant.edges_at(*treatment).count() > instant.parents(*treatment).len();
+    if !question.in_time || may_act || may_confound(question) {
         return Ok(Vec::new());
     }
     let delays = wiring.delays_to(*outcome);
     let is_in_time = |delay: usize| delay <= question.horizon || question.delay.is_none();
     let (near, far): (Vec<_>, Vec<_>) = (0..delays.len())
-        .filter(|&other| other != *treatment && can_read(question, other))
+        .filter(|&other| other != *treatment && !instant.adjacent(other, *treatment))
+        .filter(|&other| can_read(question, other))
         .partition(|&other| other == *outcome || delays[other].is_some_and(is_in_time));
     let mut found = dependent(question, &near, run)?;
     if !found.is_empty() {

@@ -31,7 +31,7 @@ pub struct Search {
     alpha: Option<f64>,
 
     #[command(flatten)]
-    knowledge: Knowledge,
+    pub knowledge: Knowledge,
 
     /// Fit the columns as they are, without looking for faults first
     #[arg(long)]
