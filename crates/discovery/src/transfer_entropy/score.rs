@@ -117,15 +117,13 @@ pub(super) fn scores(
     basis: &[Vec<f64>],
 ) -> Result<Vec<Score>> {
     let (terms, width) = (&model.terms, design::width(&model.terms));
-    let (mut products, mut frees) = (vec![0.0; (width + 1).pow(2)], Vec::new());
+    let mut products = vec![0.0; (width + 1).pow(2)];
     errors.for_each_block(
         signals,
         terms,
         #[inline(always)]
         |tile, rows| {
-            let free = one_less_leverage(tile, basis, rows.len());
-            discount(tile, width, &free);
-            frees.push(free);
+            discount_leverage(tile, basis, width, rows.len());
             let columns = tile.columns(0..rows.len());
             add_gram(&columns, &columns, &mut products, width + 1);
         },
@@ -144,13 +142,12 @@ pub(super) fn scores(
         terms,
         #[inline(always)]
         |tile, rows| {
-            let free = &frees[(rows.start - signals.window.depth()) / Tile::ROWS];
-            discount(tile, width, free);
+            let free = discount_leverage(tile, basis, width, rows.len());
             let [mut left, mut along] = [[0.0; Tile::ROWS]; 2];
             design::combine(tile, &to_errors, &mut left[..rows.len()]);
             for (contribution, score) in contributions.iter().zip(&mut scores) {
                 design::combine(tile, &contribution.direction, &mut along[..rows.len()]);
-                score.add(&along, &left, free, &rows, stretch);
+                score.add(&along, &left, &free, &rows, stretch);
                 if errors.memory > SMOOTH {
                     score.add_whitened(&along[..rows.len()], &left, tile.column(0), memory);
                 }
@@ -160,13 +157,15 @@ pub(super) fn scores(
     Ok(scores)
 }
 
-/// Multiplies each row of the tile by the square of its `1 − leverage`.
+/// Multiplies each row of the tile by `(1 − leverage)²`, and returns `1 − leverage`.
 #[inline(always)]
-fn discount(tile: &mut Tile, width: usize, free: &Block) {
+fn discount_leverage(tile: &mut Tile, basis: &[Vec<f64>], width: usize, rows: usize) -> Block {
+    let free = one_less_leverage(tile, basis, rows);
     for column in 0..=width {
-        let values = tile.column_mut(column).iter_mut().zip(free);
+        let values = tile.column_mut(column).iter_mut().zip(&free);
         values.for_each(|(value, free)| *value *= free * free);
     }
+    free
 }
 
 /// `1 − leverage` for each row of the tile, given mixes of its columns that are orthonormal.
