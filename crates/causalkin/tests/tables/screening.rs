@@ -66,6 +66,15 @@ fn a_lone_absurd_value_becomes_missing_unless_it_has_effects() {
 }
 
 #[test]
+fn a_long_table_has_its_wild_readings_found_too() {
+    let sound = noise(20_000, 1);
+    let glitch =
+        noise(20_000, 2).into_iter().zip(0..).map(|(it, row)| if row == 4_321 { 1e4 } else { it });
+    let table = Table::from_columns([("sound", sound), ("glitch", glitch.collect())]).unwrap();
+    assert_eq!(findings(&table), [(NoticeKind::Wild, "glitch".into())]);
+}
+
+#[test]
 fn labels_are_checked_as_labels() {
     let text = |label: fn(usize) -> usize| (0..200).map(move |row| format!("n{}", label(row)));
     let code = by_row(200, |row| if row == 3 { 1e9 } else { (row % 5) as f64 });

@@ -1,6 +1,6 @@
 //! One column on its way through screening.
 
-use crate::numerics::{Extent, Scale, finite, totals};
+use crate::numerics::{Extent, Scale, finite};
 use crate::wording::listing;
 use crate::{Notice, NoticeKind, Values};
 
@@ -8,12 +8,10 @@ use crate::{Notice, NoticeKind, Values};
 pub(super) struct Column {
     pub values: Values,
     pub scale: Scale,
-    /// The number of finite values, which the next three fields describe.
+    /// The number of finite values, which the next two fields describe.
     pub present: usize,
     pub low: f64,
     pub high: f64,
-    /// In the units of `scale`.
-    pub variance: f64,
     pub in_use: bool,
     /// Whether it is a time stamp that falls, which shows that the rows are newest first.
     pub runs_backwards: bool,
@@ -25,22 +23,12 @@ pub(super) struct Column {
 impl Column {
     pub fn new(values: Values) -> Self {
         let (scale, Extent { present, low, high }) = Scale::with_extent(&values);
-        let [squares] = totals::<1, 1>(
-            [(&values[..], &values[..])],
-            #[inline(always)]
-            move |value, _| {
-                let scaled = scale.apply(value);
-                [scaled * scaled]
-            },
-        );
-        let variance = squares / present.max(1) as f64;
         Self {
             values,
             scale,
             present,
             low,
             high,
-            variance,
             in_use: true,
             runs_backwards: false,
             period: None,

@@ -8,6 +8,8 @@ use crate::screening::sums::quantile;
 
 /// An absurd value lies this many times as far out as any sound one. A heavy tail has no such gap.
 const GAP: f64 = 10.0;
+/// Of this many scattered rows, under a quarter lie where half of all do with a chance of 10⁻¹⁴.
+const SAMPLED: usize = 255;
 
 /// The rows whose values are rare, far out, and far beyond all the others too.
 pub(in crate::screening) fn rows(column: &Column) -> Vec<usize> {
@@ -29,17 +31,23 @@ pub(in crate::screening) fn rows(column: &Column) -> Vec<usize> {
     lone
 }
 
-/// Proves in one pass that the column has no far value, which spares finding its exact median.
+/// Shows that the column has no far value, which spares finding its exact median.
 ///
-/// A far value needs half of the rows within a narrow interval. Any such interval lies inside one
-/// of three overlapping stretches, so there is none if each holds less than half. The sample only
-/// places the stretches, and cannot change the verdict.
+/// A far value needs half of the rows within a narrow interval. A sample rules that out for most
+/// columns. Otherwise it places three overlapping stretches, one of which holds any such interval,
+/// and a pass over the rows looks whether each stretch holds less than half.
 fn is_cleared(column: &Column) -> bool {
     let values = &column.values[..];
-    let sample = scattered(values.len(), 127).map(|row| values[row]);
+    let sample = scattered(values.len(), SAMPLED).map(|row| values[row]);
     let mut sample: Vec<_> = sample.filter(|&value| finite(value)).collect();
-    let [low, middle, high] = [0.33, 0.5, 0.67].map(|share| quantile(&mut sample, share));
     let reach = (column.high - column.low) / (APART * NORMAL_DEVIATION);
+    if sample.len() == SAMPLED && values.len() > 16 * SAMPLED {
+        sample.sort_unstable_by(f64::total_cmp);
+        if sample.iter().zip(&sample[SAMPLED / 4..]).all(|(low, high)| high - low > 2.0 * reach) {
+            return true;
+        }
+    }
+    let [low, middle, high] = [0.33, 0.5, 0.67].map(|share| quantile(&mut sample, share));
     let [below, between, above, commonest] = totals::<4, 4>(
         [(values, values)],
         #[inline(always)]

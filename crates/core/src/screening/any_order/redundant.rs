@@ -19,7 +19,7 @@ const NAMED: f64 = 0.01;
 
 /// Sets aside each of the `wanted` columns that those to its left fix, up to rounding.
 ///
-/// `most_left(column)` is a further limit on the variance that may stay unexplained.
+/// `most_left(column)` is a further limit on the share of its variance that may stay unexplained.
 pub(in crate::screening) fn check(
     columns: &mut [Column],
     wanted: &[usize],
@@ -27,7 +27,7 @@ pub(in crate::screening) fn check(
     run: &Run,
 ) -> Result<()> {
     let length = columns[0].values.len();
-    let tolerance = |at: usize| (most_left(at) / columns[at].variance).clamp(RESOLVED, ROUNDED);
+    let tolerance = |at: usize| most_left(at).clamp(RESOLVED, ROUNDED);
     let tolerances: Vec<_> = (0..columns.len()).map(tolerance).collect();
     let needed = wanted.len() + wanted.len() / 2 + 3 * SPARE_ROWS;
     let all_rows = std::iter::once(0..length).collect();

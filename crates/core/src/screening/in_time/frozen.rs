@@ -76,7 +76,8 @@ fn check_stuck(log: &mut Log, index: usize, long: &[Range<usize>]) {
         return;
     }
     let mean_move = steps.mean_size * steps.count / moves;
-    let noisy = mean_move > NOISY * column.variance.sqrt() && reversals(log, index) > NOISY * moves;
+    let noisy =
+        mean_move > NOISY * steps.column_variance.sqrt() && reversals(log, index) > NOISY * moves;
     let is_limit = |run: &Range<usize>| limits(column).contains(&column.values[run.start]);
     let stays = LazyCell::new(|| longest_at_limits(column, &log.episodes));
     let is_stuck = |run: &&Range<usize>| {

@@ -34,7 +34,7 @@ type Rule = Vec<(Lagged, f64)>;
 
 pub(super) fn find(log: &mut Log, run: &Run) -> Result<Vec<Integral>> {
     let wanted = in_use(&log.columns);
-    let is_smooth = |&at: &usize| log.steps[at].variance < SMOOTH * log.columns[at].variance;
+    let is_smooth = |&at: &usize| log.steps[at].variance < SMOOTH * log.steps[at].column_variance;
     if !wanted.iter().any(is_smooth) {
         return Ok(Vec::new());
     }

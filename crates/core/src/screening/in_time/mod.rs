@@ -84,7 +84,8 @@ impl Log {
 
     fn check_redundant(&mut self, run: &Run) -> Result<()> {
         let (wanted, steps) = (in_use(&self.columns), &self.steps);
-        redundant::check(&mut self.columns, &wanted, |at| STEP_SHARE * steps[at].variance, run)
+        let most_left = |at: usize| STEP_SHARE * steps[at].variance / steps[at].column_variance;
+        redundant::check(&mut self.columns, &wanted, most_left, run)
     }
 
     fn edit(&mut self, index: usize, change: impl FnOnce(&mut [f64])) {

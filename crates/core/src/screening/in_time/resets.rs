@@ -16,7 +16,7 @@ pub(super) fn check(log: &mut Log, index: usize) {
     let (column, steps) = (&log.columns[index], &log.steps[index]);
     let least = f64::max(JUMP * steps.mean_size, column.scaled_range() / 4.0);
     let drifts =
-        steps.mean_size < 0.5 * column.variance.sqrt() && 2.0 * steps.repeats() < steps.count;
+        steps.mean_size < 0.5 * steps.column_variance.sqrt() && 2.0 * steps.repeats() < steps.count;
     if steps.largest < least || !drifts || column.has(NoticeKind::Angle) {
         return;
     }

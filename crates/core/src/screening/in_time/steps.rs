@@ -17,6 +17,8 @@ pub(super) struct Steps {
     pub largest: f64,
     /// The column's mean in each stretch, or NaN where it is missing.
     pub levels: [f64; STRETCHES],
+    /// That of the values themselves.
+    pub column_variance: f64,
 }
 
 impl Steps {
@@ -37,8 +39,12 @@ impl Steps {
         );
         let mean = |total: f64| total / count.max(1.0);
         let variance = (mean(squares) - mean(sum).powi(2)).max(0.0);
-        let levels = std::array::from_fn(|stretch| level(column, stretch));
-        Self { count, rises, falls, variance, mean_size: mean(sizes), largest, levels }
+        let stretches: [_; STRETCHES] = std::array::from_fn(|stretch| sums(column, stretch));
+        let levels = stretches.map(|[count, sum, _]| sum / count);
+        let all_squares: f64 = stretches.iter().map(|[.., squares]| squares).sum();
+        let (mean_size, column_variance) =
+            (mean(sizes), all_squares / column.present.max(1) as f64);
+        Self { count, rises, falls, variance, mean_size, largest, levels, column_variance }
     }
 
     /// The number of steps in which the value stays exactly the same.
@@ -47,13 +53,16 @@ impl Steps {
     }
 }
 
-fn level(column: &Column, stretch: usize) -> f64 {
+/// The number of values in a stretch, their sum and their sum of squares.
+fn sums(column: &Column, stretch: usize) -> [f64; 3] {
     let (scale, edge) = (column.scale, |at: usize| at * column.values.len() / STRETCHES);
     let values = &column.values[edge(stretch)..edge(stretch + 1)];
-    let [count, sum] = totals::<2, 2>(
+    totals::<3, 3>(
         [(values, values)],
         #[inline(always)]
-        |value, _| [one_if(finite(value)), scale.apply(value)],
-    );
-    sum / count
+        |value, _| {
+            let scaled = scale.apply(value);
+            [one_if(finite(value)), scaled, scaled * scaled]
+        },
+    )
 }

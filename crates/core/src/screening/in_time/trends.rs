@@ -22,7 +22,7 @@ const SLOPED: f64 = 9.0;
 pub(super) fn check(log: &mut Log, index: usize) {
     let (column, levels) = (&log.columns[index], &log.steps[index].levels);
     let line = Line::through(levels.iter().enumerate().map(|(at, &level)| (at as f64, level)));
-    let notable = line.variance * line.explained > NOTABLE * column.variance;
+    let notable = line.variance * line.explained > NOTABLE * log.steps[index].column_variance;
     let explained = column.has(NoticeKind::Integrator) || column.has(NoticeKind::Angle);
     if !notable || explained || column.present < 3 * STRETCHES {
         return;
@@ -48,7 +48,7 @@ fn changes(levels: &[f64]) -> impl Iterator<Item = f64> + Clone {
 /// Whether the stretches stray from `line` no more than noise with a short memory explains.
 fn hugs_line(log: &Log, index: usize, line: &Line) -> bool {
     let (column, trend) = (&log.columns[index], line.variance * line.explained);
-    let noise = column.variance - trend;
+    let noise = log.steps[index].column_variance - trend;
     // For first-order noise: the number of independent readings that the log is worth.
     let forgetting = (log.steps[index].variance / (2.0 * noise)).min(1.0);
     let readings = column.present as f64 * forgetting / (2.0 - forgetting);
