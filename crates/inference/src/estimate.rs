@@ -3,6 +3,7 @@ use std::sync::Arc;
 use causalkin_core::{Notice, Result};
 
 use crate::error::{check_answer, check_count};
+use crate::linear::{by_rows, sums_by_rows};
 use crate::slices::{deviation, group_count};
 use crate::uncertainty::{Dependence, Spread};
 use crate::{DosePoint, EffectError, Predictor, ResponseModel, Units};
@@ -70,21 +71,26 @@ impl Estimate {
     /// Unless each unit has a finite weight and each arm's weights have a positive sum.
     pub fn from_weights(units: &Units, weights: Vec<f64>) -> Result<Self> {
         check_answer("estimator", "weights", &weights, units.count())?;
-        let rows = || units.treatment().iter().zip(units.outcome()).zip(&weights);
-        let mut sums = [0.0; 4];
-        for ((&t, &y), &w) in rows() {
-            let terms = [(1.0 - t) * w, t * w, (1.0 - t) * w * y, t * w * y];
-            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-        }
+        let columns = [units.treatment(), units.outcome(), &weights];
+        let sums = sums_by_rows(
+            columns,
+            #[inline(always)]
+            |[t, y, w]| [(1.0 - t) * w, t * w, (1.0 - t) * w * y, t * w * y],
+        );
         if sums[0] <= 0.0 || sums[1] <= 0.0 {
             return Err(EffectError::NoOverlap { problem: "an arm has no weight".into() }.into());
         }
         let means = [sums[2] / sums[0], sums[3] / sums[1]];
         let shares = [-1.0 / sums[0], 1.0 / sums[1]];
-        let influence = rows()
-            .map(|((&t, &y), &w)| (usize::from(t > 0.0), y, w))
-            .map(|(arm, y, w)| w * (y - means[arm]) * shares[arm])
-            .collect();
+        let [influence] = by_rows(
+            columns,
+            #[inline(always)]
+            move |[t, y, w]| {
+                let (mean, share) =
+                    if t > 0.0 { (means[1], shares[1]) } else { (means[0], shares[0]) };
+                [w * (y - mean) * share]
+            },
+        );
         let value = means[1] - means[0];
         Ok(Self { influence: Some(influence), weights: Some(weights), ..Self::new(value) })
     }

@@ -3,7 +3,7 @@ use causalkin_core::{Result, Run};
 use serde::Serialize;
 
 use crate::covariate::Values;
-use crate::linear::{Fit, LogLoss, expit, factor_of};
+use crate::linear::{Fit, LogLoss, Problem, expit, factor_of};
 use crate::prepare::separation;
 use crate::{Covariate, EffectError, LinkFunction, Units};
 
@@ -52,7 +52,11 @@ impl Propensity {
     /// The outer error stops this run; the inner one holds for these units for good.
     pub(crate) fn fit(units: &Units, run: &Run) -> Result<Result<Self, EffectError>> {
         let design = units.design();
-        let fit = design.minimise(LogLoss, units.treatment(), run)?;
+        let problem = Problem::new(&design, LogLoss, units.treatment(), run);
+        let fit = match units.sketch(run)? {
+            Some(sketch) => problem.solution_after(sketch)?,
+            None => problem.solution()?,
+        };
         let [logits] = design.predict(LinkFunction::Identity, [&fit.coefficients], run)?;
         if let Some(direction) = &fit.escape {
             return Ok(Err(separation(units, direction, &logits)));

@@ -3,6 +3,7 @@
 use causalkin_core::numerics::{dot, normal_quantile};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use crate::linear::sums_by_rows;
 use crate::slices::{group_count, mean, norm, pick};
 
 /// A window spans this many times the rows that carry one row's worth of information.
@@ -55,7 +56,7 @@ impl Spread {
     fn of_sum(terms: &[f64]) -> Self {
         let squares = dot(terms, terms);
         let share = if squares > 0.0 { 1.0 / squares } else { 0.0 };
-        let concentration: f64 = terms.iter().map(|term| (term * term * share).powi(2)).sum();
+        let [concentration] = sums_by_rows([terms], move |[term]| [(term * term * share).powi(2)]);
         let freedom = (3.0 / concentration).min(terms.len() as f64 - 1.0);
         Self { standard_error: squares.sqrt(), freedom }
     }

@@ -4,6 +4,7 @@ mod coverage;
 mod diagnostics;
 mod extension;
 mod laws;
+mod long_tables;
 mod matching;
 mod models;
 mod pitfalls;

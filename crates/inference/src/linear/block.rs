@@ -11,6 +11,8 @@ pub(super) const BLOCK: usize = 1_024;
 /// The rows that a Gram matrix is summed over at once, within the fastest cache.
 const SLICE: usize = 256;
 const ABREAST: usize = 4;
+/// Runs of rows that are this long on average are quicker to copy whole.
+const LONG_RUN: usize = 32;
 
 /// Some rows of a design: ones, then `columns`, which are scaled as they are read.
 pub(super) struct Block<'a> {
@@ -94,8 +96,20 @@ pub(super) fn gather<'a>(
     space.resize(columns.len() * stride, 0.0);
     let (mut outputs, (groups, rest)) = (space.chunks_mut(stride), columns.as_chunks::<ABREAST>());
     let mut next = || outputs.next().unwrap_or_default();
-    groups.iter().for_each(|&group| kernels::gather(group, rows, group.map(|_| next())));
-    rest.iter().for_each(|&one| kernels::gather([one], rows, [next()]));
+    let runs = || rows.chunk_by(|row, next| row + 1 == *next);
+    if runs().nth(rows.len() / LONG_RUN).is_none() {
+        let runs: Vec<_> = runs().map(|run| run[0]..run[0] + run.len()).collect();
+        for column in columns {
+            runs.iter().fold(next(), |room, run| {
+                let (out, rest) = room.split_at_mut(run.len());
+                out.copy_from_slice(&column[run.clone()]);
+                rest
+            });
+        }
+    } else {
+        groups.iter().for_each(|&group| kernels::gather(group, rows, group.map(|_| next())));
+        rest.iter().for_each(|&one| kernels::gather([one], rows, [next()]));
+    }
     space.chunks(stride).map(|column| &column[..rows.len()]).collect()
 }
 

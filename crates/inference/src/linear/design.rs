@@ -1,9 +1,9 @@
 //! Passes over the rows, a cached block at a time, without a copy of the table.
 
+use std::array::from_fn;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
-use causalkin_core::numerics::{Scale, Tile};
+use causalkin_core::numerics::{Scale, Tile, vectorised};
 use causalkin_core::{Result, Run};
 
 use super::block::{BLOCK, Block, gather};
@@ -76,20 +76,31 @@ impl<'a> Design<'a> {
         self.length >= ROWS_TO_SAMPLE * self.width()
     }
 
-    /// What `finish` makes of each row and its weighted sums by `K` lists of coefficients.
-    pub fn combine<const K: usize>(
+    /// What `finish` makes of each row's weighted sums by `K` lists of coefficients, and of its
+    /// `inputs`. It is called as by [`by_rows`](super::by_rows). The design must be on all rows.
+    pub fn combine<const K: usize, const N: usize>(
         &self,
         coefficients: [&[f64]; K],
-        finish: impl Fn(usize, [f64; K]) -> f64 + Sync,
+        inputs: [&[f64]; N],
+        finish: impl Fn([f64; K], [f64; N]) -> f64 + Copy + Sync,
         run: &Run,
     ) -> Result<Vec<f64>> {
-        let [values] = self.map(K * self.width(), run, |block, positions| {
+        let mut columns = [vec![0.0; self.length]];
+        self.edit(&mut columns, K * self.width(), run, |block, rows, [out]| {
             let sums = coefficients.map(|coefficients| block.weighted_sums(coefficients));
-            let value = |(at, position)| {
-                finish(self.row(position), sums.each_ref().map(|s: &Vec<_>| s[at]))
-            };
-            [positions.enumerate().map(value).collect()]
+            vectorised(
+                #[inline(always)]
+                move || {
+                    let sums = sums.each_ref().map(|sums: &Vec<_>| &sums[..out.len()]);
+                    let inputs = inputs.map(|input| &input[rows.start..][..out.len()]);
+                    for row in 0..out.len() {
+                        out[row] =
+                            finish(from_fn(|at| sums[at][row]), from_fn(|at| inputs[at][row]));
+                    }
+                },
+            );
         })?;
+        let [values] = columns;
         Ok(values)
     }
 
@@ -112,9 +123,9 @@ impl<'a> Design<'a> {
         run: &Run,
         part: impl Fn(&Block, Range<usize>) -> [Vec<f64>; M] + Sync,
     ) -> Result<[Vec<f64>; M]> {
-        let mut columns = std::array::from_fn(|_| vec![0.0; self.length]);
+        let mut columns = from_fn(|_| vec![0.0; self.length]);
         self.edit(&mut columns, cost, run, |block, positions, outputs| {
-            for (output, values) in outputs.iter_mut().zip(part(block, positions)) {
+            for (output, values) in outputs.into_iter().zip(part(block, positions)) {
                 output.copy_from_slice(&values);
             }
         })?;
@@ -127,19 +138,19 @@ impl<'a> Design<'a> {
         columns: &mut [Vec<f64>; M],
         cost: usize,
         run: &Run,
-        change: impl Fn(&Block, Range<usize>, &mut [&mut [f64]; M]) + Sync,
+        change: impl Fn(&Block, Range<usize>, [&mut [f64]; M]) + Sync,
     ) -> Result<()> {
-        let mut chunks = columns.each_mut().map(|column| column.chunks_mut(BLOCK));
-        let next =
-            |_| Mutex::new(chunks.each_mut().map(|chunks| chunks.next().unwrap_or_default()));
-        let outputs: Vec<_> = (0..self.length.div_ceil(BLOCK)).map(next).collect();
-        let pieces = run.map(None, self.pieces(), self.length * cost, |piece| {
+        let mut chunks = columns.each_mut().map(|column| column.chunks_mut(self.piece_rows()));
+        let next = |_| chunks.each_mut().map(|chunks| chunks.next().unwrap_or_default());
+        let mut pieces: Vec<_> = (0..self.pieces()).map(next).collect();
+        let done = run.map_mut(None, &mut pieces, self.length * cost, |piece, outputs| {
             self.visit(piece, [], run, |block, [], positions| {
-                let outputs = outputs[positions.start / BLOCK].lock();
-                change(block, positions, &mut outputs.unwrap_or_else(PoisonError::into_inner));
+                let first = positions.start % self.piece_rows();
+                let outputs = outputs.each_mut().map(|output| &mut output[first..][..block.rows]);
+                change(block, positions, outputs);
             })
         });
-        pieces.map(drop)
+        done.map(drop)
     }
 
     /// `size` sums, to which `add` adds each block, given its rows of `inputs` and scratch space.
@@ -193,7 +204,7 @@ impl<'a> Design<'a> {
             let columns: Vec<_> =
                 slices[N..].iter().zip(&self.columns).map(|(&v, c)| c.with(v)).collect();
             let block = Block { columns: &columns, rows: positions.len() };
-            work(&block, std::array::from_fn(|at| slices[at]), positions);
+            work(&block, from_fn(|at| slices[at]), positions);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use causalkin_core::{Result, Run};
 use super::curvature::Curvature;
 use super::design::Design;
 use super::equations::Equations;
-use super::loss::{LogLoss, Loss, SquaredLoss};
+use super::loss::{LogLoss, SquaredLoss};
 use super::newton::{Point, Problem};
 use crate::LinkFunction;
 use crate::error::check_shares;
@@ -30,18 +30,18 @@ impl Design<'_> {
             return self.least_squares(response, run);
         }
         check_shares("y", response)?;
-        let problem = Problem { design: self, loss: LogLoss, response, ridge: 0.0, run };
+        let problem = Problem::new(self, LogLoss, response, run);
         match problem.solution()? {
             fit @ Fit { escape: None, .. } => Ok(fit),
             Fit { escape, .. } => {
-                Ok(Fit { escape, ..Problem { ridge: SLIGHT_RIDGE, ..problem }.solution()? })
+                Ok(Fit { escape, ..problem.with_ridge(SLIGHT_RIDGE).solution()? })
             }
         }
     }
 
     /// Logistic regression on most of the `rows` rows of the `whole` fit, which speeds it up.
     pub fn refit(&self, whole: &Fit, rows: usize, response: &[f64], run: &Run) -> Result<Fit> {
-        let problem = Problem { design: self, loss: LogLoss, response, ridge: 0.0, run };
+        let problem = Problem::new(self, LogLoss, response, run);
         let fit = problem.solution_near(whole, rows)?;
         // A column that these rows do not determine would keep what the other rows taught it.
         if fit.escape.is_none() && fit.curvature.kept().eq(whole.curvature.kept()) {
@@ -66,23 +66,6 @@ impl Design<'_> {
         Ok([fit(0.0)?, fit(1.0)?])
     }
 
-    /// The coefficients that minimise the summed `loss`.
-    pub fn minimise(&self, loss: impl Loss, response: &[f64], run: &Run) -> Result<Fit> {
-        Problem { design: self, loss, response, ridge: 0.0, run }.solution()
-    }
-
-    /// The negated gradient of the summed `loss` at the coefficients of `fit`.
-    pub fn pull(
-        &self,
-        loss: impl Loss,
-        fit: &Fit,
-        response: &[f64],
-        run: &Run,
-    ) -> Result<Vec<f64>> {
-        let problem = Problem { design: self, loss, response, ridge: 0.0, run };
-        Ok(problem.at(fit.coefficients.clone(), false)?.pull)
-    }
-
     /// For each covariate, whether those to its left leave some of it unexplained.
     pub fn independent_columns(&self, run: &Run) -> Result<Vec<bool>> {
         let zeros = vec![0.0; self.length()];
@@ -102,7 +85,7 @@ impl Design<'_> {
 
     fn least_squares(&self, response: &[f64], run: &Run) -> Result<Fit> {
         let loss = SquaredLoss { origin: response[self.row(0)] };
-        let problem = Problem { design: self, loss, response, ridge: 0.0, run };
+        let problem = Problem::new(self, loss, response, run);
         let Point { gram, pull, .. } = problem.at(vec![0.0; self.width()], true)?;
         Equations { gram, pull, origin: loss.origin }.solve(run)
     }

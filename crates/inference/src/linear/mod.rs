@@ -25,3 +25,4 @@ pub(crate) use kernels::factor_of;
 pub use learners::{Linear, Logistic};
 pub use link::LinkFunction;
 pub(crate) use loss::{LogLoss, Loss};
+pub(crate) use newton::{Problem, Sketch};

@@ -17,6 +17,27 @@ const BORROWED_STEPS: usize = 2;
 const LONG: usize = 32_768;
 /// Where no minimum exists, the steps stay near 1 while their gain vanishes.
 const SETTLED_STEP: f64 = 1e-2;
+/// The same for a rough fit. An indicator that separates the rows takes steps of ½.
+const ROUGHLY_SETTLED_STEP: f64 = 0.25;
+/// A [`Sketch`] is close if its step moved the weighted sums by less. It then errs by about the
+/// square of that, a fraction of the sampling error.
+const CLOSE: f64 = 0.15;
+
+/// A fit half done: one step over all rows from the solution of a sample.
+#[derive(Debug, Clone)]
+pub(crate) struct Sketch {
+    /// It has the curvature of the sample.
+    fit: Fit,
+    sample_rows: usize,
+    is_close: bool,
+}
+
+impl Sketch {
+    /// The coefficients, if the sample shows that there is a solution and these are close to it.
+    pub fn coefficients(&self) -> Option<&[f64]> {
+        self.is_close.then_some(&self.fit.coefficients)
+    }
+}
 
 /// The summed loss at some coefficients, with its negated gradient and its second derivatives.
 pub(super) struct Point {
@@ -37,37 +58,76 @@ enum Precision {
     Full,
 }
 
+/// A `loss`, summed over the rows of a design.
 #[derive(Clone, Copy)]
-pub(super) struct Problem<'a, L> {
-    pub design: &'a Design<'a>,
-    pub loss: L,
-    pub response: &'a [f64],
-    pub ridge: f64,
-    pub run: &'a Run,
+pub(crate) struct Problem<'a, L> {
+    design: &'a Design<'a>,
+    loss: L,
+    response: &'a [f64],
+    ridge: f64,
+    run: &'a Run,
 }
 
-impl<L: Loss> Problem<'_, L> {
+impl<'a, L: Loss> Problem<'a, L> {
+    pub fn new(design: &'a Design<'a>, loss: L, response: &'a [f64], run: &'a Run) -> Self {
+        Self { design, loss, response, ridge: 0.0, run }
+    }
+
+    pub fn with_ridge(self, ridge: f64) -> Self {
+        Self { ridge, ..self }
+    }
+
+    /// The negated gradient of the summed loss at the coefficients of `fit`.
+    pub fn pull(&self, fit: &Fit) -> Result<Vec<f64>> {
+        Ok(self.at(fit.coefficients.clone(), false)?.pull)
+    }
+
+    /// The coefficients that minimise the summed loss.
     pub fn solution(&self) -> Result<Fit> {
-        self.solve(self.start()?, self.precision())
+        Ok(self.solve(self.start()?, self.precision())?.0)
     }
 
     /// The solution, in fewer steps from the `whole` fit of `rows` rows, of which these are most.
     pub fn solution_near(&self, whole: &Fit, rows: usize) -> Result<Fit> {
-        self.solve(self.approach(whole, rows, 1)?, self.precision())
+        Ok(self.solve(self.approach(whole, rows, 1)?, self.precision())?.0)
+    }
+
+    /// The first half of the way to the solution, if the rows are very many.
+    pub fn sketch(&self) -> Result<Option<Sketch>> {
+        let is_long = self.design.length() >= LONG;
+        let Some(mut sketch) = is_long.then(|| self.of_sample()).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let Sketch { fit, sample_rows, is_close } = &mut sketch;
+        let pull = self.pull(fit)?;
+        let (step, share) = (fit.curvature.solve(&pull), self.share(*sample_rows));
+        fit.coefficients = moved(&fit.coefficients, &step, share);
+        *is_close &= share * (dot(&step, &pull) / fit.curvature.weight()).sqrt() < CLOSE;
+        Ok(Some(sketch))
+    }
+
+    /// The second half.
+    pub fn solution_after(&self, sketch: &Sketch) -> Result<Fit> {
+        self.solution_near(&sketch.fit, sketch.sample_rows)
+    }
+
+    fn share(&self, rows: usize) -> f64 {
+        rows as f64 / self.design.length() as f64
     }
 
     fn precision(&self) -> Precision {
         if self.design.length() < LONG { Precision::Full } else { Precision::Statistical }
     }
 
-    fn solve(&self, mut point: Point, precision: Precision) -> Result<Fit> {
+    /// The fit, and its last step.
+    fn solve(&self, mut point: Point, precision: Precision) -> Result<(Fit, Vec<f64>)> {
         let first = Curvature::new(&point.gram, 0..self.design.width(), self.run)?;
         let mut curvature = first.clone();
         let mut step = curvature.solve(&point.pull);
         for _ in 0..MOST_STEPS {
             if precision.is_met(&step, &point) {
                 let coefficients = moved(&point.coefficients, &step, 1.0);
-                return Ok(Fit { coefficients, curvature, escape: None });
+                return Ok((Fit { coefficients, curvature, escape: None }, step));
             }
             let Some(next) = self.descend(&point, &step)? else { break };
             point = next;
@@ -77,27 +137,34 @@ impl<L: Loss> Problem<'_, L> {
             }
             step = curvature.solve(&point.pull);
         }
-        Ok(Fit { coefficients: point.coefficients, curvature, escape: Some(step) })
+        Ok((Fit { coefficients: point.coefficients, curvature, escape: Some(step.clone()) }, step))
     }
 
     /// A point near a sample's minimum, or else 0.
     fn start(&self) -> Result<Point> {
-        if self.design.is_worth_sampling() {
-            let rows = self.design.sample();
-            let sample = Problem { design: &self.design.on(&rows), ..*self };
-            let fit = sample.solve(sample.start()?, Precision::Rough)?;
-            if fit.escape.is_none() {
-                return self.approach(&fit, rows.len(), BORROWED_STEPS);
-            }
+        match self.of_sample()? {
+            Some(sample) => self.approach(&sample.fit, sample.sample_rows, BORROWED_STEPS),
+            None => self.at(vec![0.0; self.design.width()], true),
         }
-        self.at(vec![0.0; self.design.width()], true)
+    }
+
+    /// A rough solution for a sample of the rows, if that is worth having and exists.
+    fn of_sample(&self) -> Result<Option<Sketch>> {
+        if !self.design.is_worth_sampling() {
+            return Ok(None);
+        }
+        let rows = self.design.sample();
+        let sample = Problem { design: &self.design.on(&rows), ..*self };
+        let (fit, step) = sample.solve(sample.start()?, Precision::Rough)?;
+        let is_close = fit.curvature.kept().len() == self.design.width()
+            && step.iter().all(|step| step.abs() < ROUGHLY_SETTLED_STEP);
+        Ok(fit.escape.is_none().then_some(Sketch { fit, sample_rows: rows.len(), is_close }))
     }
 
     /// The best of 0, the `other` fit of `rows` rows, and `steps` cheap steps with its curvature.
     fn approach(&self, other: &Fit, rows: usize, steps: usize) -> Result<Point> {
         let (mut best, mut lowest) = (vec![0.0; self.design.width()], self.cost_at_zero());
-        let (mut next, share) =
-            (other.coefficients.clone(), rows as f64 / self.design.length() as f64);
+        let (mut next, share) = (other.coefficients.clone(), self.share(rows));
         for taken in 0..=steps {
             let point = self.at(next, taken == steps)?;
             if !self.is_no_worse(point.cost, lowest) {
@@ -134,7 +201,7 @@ impl<L: Loss> Problem<'_, L> {
         Ok(None)
     }
 
-    pub fn at(&self, coefficients: Vec<f64>, with_gram: bool) -> Result<Point> {
+    pub(super) fn at(&self, coefficients: Vec<f64>, with_gram: bool) -> Result<Point> {
         let width = self.design.width();
         let size = 1 + width + if with_gram { width * width } else { 0 };
         let mut sums =

@@ -1,12 +1,17 @@
+use causalkin_core::numerics::dot;
 use causalkin_core::{Control, Result, Run, control_setters};
 
 use super::nuisance::check_room;
 use crate::linear::{FittedRow, Interacted};
-use crate::slices::norm;
+use crate::slices::{norm, range};
 use crate::{EffectError, EffectEstimator, Estimate, Units};
 
 /// A row that is fitted exactly has no residual, and must not divide 0 by 0.
 const LEAST_FREEDOM: f64 = 1e-8;
+/// From this many rows for each column on, the mean leverage may serve for every row.
+const LONG: usize = 1_000;
+/// It does if even the worst leverages would change the variance by less than this share.
+const MOST_HIDDEN: f64 = 0.01;
 
 /// The treatment's coefficient in a least-squares fit of the outcome.
 ///
@@ -44,7 +49,8 @@ impl Default for Interactions {
 #[non_exhaustive]
 pub enum Variance {
     /// [`Hc2`](Self::Hc2), plus the sampling of the covariates along which the effect varies. The
-    /// others give the error of the effect for exactly these covariate values.
+    /// others give the error of the effect for exactly these covariate values. From 1,000 rows for
+    /// each column on, it builds on [`Hc1`](Self::Hc1) if that cannot differ by 1% of the variance.
     #[default]
     Population,
     /// `Σr² / (n − k)` for all rows alike.
@@ -99,17 +105,27 @@ impl Variance {
         matches!(self, Self::Population | Self::Hc2 | Self::Hc3)
     }
 
-    /// The factor that turns a residual into an estimate of its row's deviation. `free_share` is
-    /// `(n − k) / n`.
-    #[inline(always)]
-    fn inflation(self, leverage: f64, free_share: f64) -> f64 {
-        let freedom = match self {
-            Self::Hc0 => 1.0,
-            Self::Classical | Self::Hc1 => free_share,
-            Self::Population | Self::Hc2 | Self::Hc3 => (1.0 - leverage).max(LEAST_FREEDOM),
-        };
-        1.0 / if self == Self::Hc3 { freedom } else { freedom.sqrt() }
+    /// The factor that turns a residual into an estimate of its row's deviation, as a function of
+    /// the row's leverage. `free_share` is `(n − k) / n`.
+    fn inflation(self, free_share: f64) -> impl Fn(f64) -> f64 + Copy {
+        let for_all = if self == Self::Hc0 { 1.0 } else { free_share.sqrt().recip() };
+        #[inline(always)]
+        move |leverage| {
+            let freedom = (1.0 - leverage).max(LEAST_FREEDOM);
+            match self {
+                Self::Classical | Self::Hc0 | Self::Hc1 => for_all,
+                Self::Population | Self::Hc2 => freedom.sqrt().recip(),
+                Self::Hc3 => freedom.recip(),
+            }
+        }
     }
+}
+
+/// Whether no row has so large a share in the estimate that its leverage could matter. The
+/// leverages sum to the `rank`, and each hides that part of its row's variance.
+fn is_spread_out(shares: &[f64], rank: usize) -> bool {
+    let (low, high) = range(shares);
+    rank as f64 * high.max(-low).powi(2) < MOST_HIDDEN * dot(shares, shares)
 }
 
 impl EffectEstimator for Regression {
@@ -127,23 +143,34 @@ impl EffectEstimator for Regression {
         let free_share = (count - model.rank()) as f64 / count as f64;
         // Only the population's effect is uncertain through the covariates that were drawn.
         let sampling = f64::from(variance == Variance::Population) / units.target_size();
-        let [influence, deviations] = model.map_rows(
-            &contrast,
-            variance.needs_leverages(),
-            #[inline(always)]
-            move |FittedRow { treatment, residual, effect, share, hat }| {
-                let deviation = residual * variance.inflation(hat, free_share);
-                let spread = estimand.target(treatment) * (effect - value);
-                [share * deviation + sampling * spread, deviation]
-            },
-            run,
-        )?;
-        let classical = unit_error * norm(&deviations) / (count as f64).sqrt();
-        Ok(Estimate {
-            standard_error: (variance == Variance::Classical).then_some(classical),
-            influence: Some(influence),
-            ..Estimate::new(value)
-        })
+        let rows = |variance: Variance| {
+            let inflation = variance.inflation(free_share);
+            model.map_rows(
+                &contrast,
+                variance.needs_leverages(),
+                #[inline(always)]
+                move |FittedRow { treatment, residual, effect, share, hat }| {
+                    let deviation = residual * inflation(hat);
+                    let spread = estimand.target(treatment) * (effect - value);
+                    [share * deviation + sampling * spread, share]
+                },
+                run,
+            )
+        };
+        // Leverages are half of the work, and a long table seldom needs them.
+        let is_long = variance == Variance::Population && count >= LONG * model.rank();
+        let quick = is_long.then(|| rows(Variance::Hc1)).transpose()?;
+        let [influence, _] = match quick {
+            Some(columns) if is_spread_out(&columns[1], model.rank()) => columns,
+            _ => rows(variance)?,
+        };
+        let mut estimate = Estimate { influence: Some(influence), ..Estimate::new(value) };
+        if variance == Variance::Classical {
+            let [residuals] = model.map_rows(&contrast, false, |row| [row.residual], run)?;
+            let freedom = (count - model.rank()) as f64;
+            estimate.standard_error = Some(unit_error * norm(&residuals) / freedom.sqrt());
+        }
+        Ok(estimate)
     }
 
     fn control(&self) -> Control {

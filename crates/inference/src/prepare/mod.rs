@@ -143,6 +143,7 @@ fn assemble(study: &Study, two_arms: bool, left_out: &[usize], run: &Run) -> Res
         poor_overlap: Vec::new(),
         unmatched: Vec::new(),
         matrix: OnceLock::new(),
+        sketch: OnceLock::new(),
         propensity: OnceLock::new(),
         rows,
         treatments,

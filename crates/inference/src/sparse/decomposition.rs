@@ -117,7 +117,7 @@ fn adjusted_outcome(units: &Units, selection: &Selection, run: &Run) -> Result<V
     for (slope, adjusts) in slopes.iter_mut().zip([false, false].into_iter().chain(adjusts)) {
         *slope *= f64::from(adjusts);
     }
-    design.combine([&slopes], |unit, [part]| y[unit] - part, run)
+    design.combine([&slopes], [y], |[part], [y]| y - part, run)
 }
 
 /// A column whose mean, given any covariates, is the effect there.
@@ -127,10 +127,8 @@ fn transformed_outcome(units: &Units, run: &Run) -> Result<Vec<f64>> {
     let (design, y) = (units.design(), units.outcome());
     // Taking out any function of the covariates leaves that mean as it is, and lowers the noise.
     let trend = design.fit(LinkFunction::Identity, y, run)?.coefficients;
-    let t = units.treatment();
-    let transformed =
-        |unit: usize, [trend]: [f64; 1]| (2.0 * t[unit] - 1.0) * weights[unit] * (y[unit] - trend);
-    design.combine([&trend], transformed, run)
+    let transformed = |[trend]: [f64; 1], [t, w, y]: [f64; 3]| (2.0 * t - 1.0) * w * (y - trend);
+    design.combine([&trend], [units.treatment(), &weights, y], transformed, run)
 }
 
 fn effect_model(units: &Units, transformed: &[f64], run: &Run) -> Result<SparseModel> {

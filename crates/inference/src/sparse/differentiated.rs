@@ -64,7 +64,7 @@ impl EffectEstimator for ConfounderBalancing {
 fn arm_weights(units: &Units, members: &[usize], run: &Run) -> Result<Vec<f64>> {
     let (design, y) = (units.design(), units.outcome());
     let fit = design.on(members).fit(LinkFunction::Identity, y, run)?;
-    let predicted = design.combine([&fit.coefficients], |_, [sum]| sum, run)?;
+    let [predicted] = design.predict(LinkFunction::Identity, [&fit.coefficients], run)?;
     let residuals: Vec<_> = members.iter().map(|&unit| y[unit] - predicted[unit]).collect();
     let (target, spread) = (units.target_mean(&predicted), deviation(y).max(f64::MIN_POSITIVE));
     let gaps: Vec<_> = pick(&predicted, members).iter().map(|p| (p - target) / spread).collect();

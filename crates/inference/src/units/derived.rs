@@ -54,6 +54,7 @@ impl Units {
             poor_overlap: Vec::new(),
             unmatched: Vec::new(),
             matrix: OnceLock::new(),
+            sketch: OnceLock::new(),
             propensity: OnceLock::new(),
         }
     }

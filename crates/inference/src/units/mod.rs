@@ -2,19 +2,19 @@
 
 mod derived;
 mod row_list;
+mod score;
 
-use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use causalkin_core::{Notice, NoticeKind, Result, Run, Table};
+use causalkin_core::{Notice, NoticeKind, Result, Table};
 use nalgebra::DMatrix;
 
 pub(crate) use self::row_list::RowList;
 use crate::covariate::{Covariate, Values, label};
-use crate::linear::Design;
+use crate::linear::{Design, Sketch};
 use crate::slices::positions_where;
 use crate::uncertainty::Dependence;
-use crate::{EffectError, Estimand, LinkFunction, Propensity, Study};
+use crate::{EffectError, Estimand, Propensity, Study};
 
 /// The fewest units from which an arm has a variance.
 pub(crate) const SMALLEST_ARM: usize = 2;
@@ -37,6 +37,7 @@ pub struct Units {
     /// The table's rows that were left out, since their rare label occurs in one arm only.
     pub(crate) unmatched: Vec<usize>,
     pub(crate) matrix: OnceLock<DMatrix<f64>>,
+    pub(crate) sketch: OnceLock<Option<Sketch>>,
     pub(crate) propensity: OnceLock<Result<Propensity, EffectError>>,
 }
 
@@ -157,21 +158,6 @@ impl Units {
         }
     }
 
-    /// The logistic propensity score. It is fitted once, and for two arms already was.
-    ///
-    /// # Errors
-    /// If the covariates separate the arms.
-    pub fn propensity(&self, run: &Run) -> Result<&Propensity> {
-        let fitted = match self.propensity.get() {
-            Some(fitted) => fitted,
-            None => {
-                let fitted = Propensity::fit(self, run)?;
-                self.propensity.get_or_init(|| fitted)
-            }
-        };
-        fitted.as_ref().map_err(|error| error.clone().into())
-    }
-
     /// What was found while the units were prepared.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
@@ -189,20 +175,6 @@ impl Units {
         }
         let treatment = self.treatment_name().into();
         Err(EffectError::TooFewUnits { treatment, arm, found, needed }.into())
-    }
-
-    /// The log-odds of treatment, with a slight penalty where that keeps a few of them finite.
-    pub(crate) fn finite_logits(&self, run: &Run) -> Result<Cow<'_, [f64]>> {
-        match self.propensity(run) {
-            Err(error)
-                if matches!(EffectError::of(&error), Some(EffectError::Separation { .. })) =>
-            {
-                let design = self.design();
-                let line = design.fit(LinkFunction::Logit, self.treatment(), run)?.coefficients;
-                design.predict(LinkFunction::Identity, [&line], run).map(|[logits]| logits.into())
-            }
-            fitted => Ok(fitted?.logits().into()),
-        }
     }
 
     /// An entry for each row of the table, from one for each unit.

@@ -4,9 +4,9 @@ use causalkin_core::wording::listing;
 use causalkin_core::{Control, Result, Run, control_setters};
 
 use super::WeightRule;
-use crate::linear::{Fit, Loss, exp, expit};
+use crate::linear::{Fit, Loss, Problem, exp, expit};
 use crate::slices::{mean, norm};
-use crate::{EffectError, EffectEstimator, Estimate, Study, Units};
+use crate::{EffectError, EffectEstimator, Estimate, LinkFunction, Study, Units};
 
 /// Scaled means that differ by more than this are not balanced.
 const BALANCED: f64 = 1e-5;
@@ -95,12 +95,13 @@ impl Loss for [Tilt; 2] {
 
 /// Minimises the `tilts`, and checks the balance of any columns that the fit had to leave out.
 fn balance(units: &Units, tilts: [Tilt; 2], run: &Run) -> Result<Fit> {
-    let (design, t) = (units.design(), units.treatment());
-    let fit = design.minimise(tilts, t, run)?;
+    let design = units.design();
+    let problem = Problem::new(&design, tilts, units.treatment(), run);
+    let fit = problem.solution()?;
     if fit.escape.is_none() && fit.curvature.kept().len() == design.width() {
         return Ok(fit);
     }
-    let gaps = design.pull(tilts, &fit, t, run)?;
+    let gaps = problem.pull(&fit)?;
     let limit = BALANCED * units.target_size();
     let apart = units.columns().iter().zip(&gaps[1..]).filter(|(_, gap)| gap.abs() > limit);
     let names: Vec<_> = apart.map(|(column, _)| column.name()).collect();
@@ -125,27 +126,36 @@ impl EffectEstimator for EntropyBalancing {
         let fits = [entropy_fit(units, 0.0, run)?, entropy_fit(units, 1.0, run)?];
         let zeros = vec![0.0; design.width()];
         let exponents = fits.each_ref().map(|fit| fit.as_ref().map_or(&zeros, |f| &f.coefficients));
-        let own = |unit: usize, pair: [f64; 2]| pair[usize::from(t[unit] > 0.0)];
-        let w =
-            design.combine(exponents.map(|e| &e[..]), |unit, sums| exp(own(unit, sums)), run)?;
-        let estimate = Estimate::from_weights(units, w.clone())?;
+        let weights = design.combine(
+            exponents.map(|line| &line[..]),
+            [t],
+            #[inline(always)]
+            |sums, [t]| exp(own(t, sums)),
+            run,
+        )?;
+        let estimate = Estimate::from_weights(units, weights)?;
+        let (w, value) = (estimate.weights.as_deref().unwrap_or_default(), estimate.value);
 
         // Exact balance removes whatever each arm's weighted regression explains.
         let level = mean(y);
         let in_arms =
             move |[t, w, y]: [f64; 3]| [1.0 - t, t].map(|member| member * w * (y - level));
-        let moments = design.sums([t, &w, y], in_arms, run)?;
+        let moments = design.sums([t, w, y], in_arms, run)?;
         let solved = |arm: usize| fits[arm].as_ref().map(|fit| fit.curvature.solve(&moments[arm]));
         let [control, treated] = [0, 1].map(|arm| solved(arm).unwrap_or_else(|| zeros.clone()));
-        let size = units.target_size();
-        let influence_of = |unit: usize, means: [f64; 2]| {
-            let residual = sign(t[unit]) * w[unit] * (y[unit] - level - own(unit, means));
-            let spread = units.estimand().target(t[unit]) * (means[1] - means[0] - estimate.value);
-            (residual + spread) / size
-        };
-        let influence = Some(design.combine([&control, &treated], influence_of, run)?);
+        let (estimand, share) = (units.estimand(), units.target_size().recip());
+        let influence = design.combine(
+            [&control, &treated],
+            [t, w, y],
+            #[inline(always)]
+            move |means, [t, w, y]| {
+                let residual = sign(t) * w * (y - level - own(t, means));
+                share * (residual + estimand.target(t) * (means[1] - means[0] - value))
+            },
+            run,
+        )?;
         let plug_in_standard_error = estimate.influence.as_deref().map(norm);
-        Ok(Estimate { influence, plug_in_standard_error, ..estimate })
+        Ok(Estimate { influence: Some(influence), plug_in_standard_error, ..estimate })
     }
 
     fn control(&self) -> Control {
@@ -153,6 +163,13 @@ impl EffectEstimator for EntropyBalancing {
     }
 }
 
+/// The one of a pair that belongs to this arm.
+#[inline(always)]
+fn own(treatment: f64, [control, treated]: [f64; 2]) -> f64 {
+    if treatment > 0.0 { treated } else { control }
+}
+
+#[inline(always)]
 fn sign(treatment: f64) -> f64 {
     2.0 * treatment - 1.0
 }
@@ -163,7 +180,7 @@ fn balancing_score(units: &Units, run: &Run) -> Result<(Fit, Vec<f64>)> {
     let tilt =
         |t| Tilt { factor: target(1.0 - t), direction: -sign(t), reward: sign(t) * target(t) };
     let fit = balance(units, [0.0, 1.0].map(tilt), run)?;
-    let logits = units.design().combine([&fit.coefficients], |_, [logit]| logit, run)?;
+    let [logits] = units.design().predict(LinkFunction::Identity, [&fit.coefficients], run)?;
     Ok((fit, logits))
 }
 
