@@ -1,7 +1,7 @@
 //! Counterfactuals through linear rules, a column at a time.
 //!
 //! The changes between the worlds then follow a linear model of their own, whose noise is what the
-//! actions add. So the sampling engine can run it.
+//! actions add. So the sampling engine can run it, unless one total effect for each variable will do.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use causalkin_core::{Result, Run, Values};
 
 use super::reach::{Reach, kept_driver, readjustment};
 use crate::engine::{Opening, evolve};
-use crate::model::{Rule, Source};
+use crate::model::{Plan, Rule, Source};
 use crate::{Action, Equation, ModelError, Scm};
 
 /// Writes the reached variables' `values`, and says whether it could. It cannot if one has another
@@ -22,9 +22,30 @@ pub(super) fn imagine(
     mut values: Vec<&mut [f64]>,
     run: &Run,
 ) -> Result<bool> {
+    let Some((source, effects)) = reach.total_effects() else {
+        return along_links(reach, seen, episodes, values, run);
+    };
+    let changes = values.remove(reach.rising().take_while(|&other| other < source).count());
+    let stretches = || stretches(reach, source, episodes);
+    stretches().for_each(|stretch| stretch.write_noise(&seen[source], changes));
+    let mut is_sound = true;
+    for (variable, values) in reach.rising().filter(|&other| other != source).zip(values) {
+        run.check()?;
+        let effect = effects[variable];
+        is_sound &= write_sums(&seen[variable], changes, values, move |_, change| effect * change);
+    }
+    Ok(is_sound && stretches().all(|stretch| stretch.add_changes(&seen[source], changes)))
+}
+
+fn along_links(
+    reach: &Reach,
+    seen: &[Values],
+    episodes: &[Range<usize>],
+    mut values: Vec<&mut [f64]>,
+    run: &Run,
+) -> Result<bool> {
     let Some(model) = model_of_changes(reach) else { return Ok(false) };
-    let reached = || (0..seen.len()).filter(|&variable| reach.is_reached[variable]);
-    for (variable, values) in reached().zip(&mut values) {
+    for (variable, values) in reach.rising().zip(&mut values) {
         for stretch in stretches(reach, variable, episodes) {
             stretch.write_noise(&seen[variable], values);
         }
@@ -36,7 +57,7 @@ pub(super) fn imagine(
         other => other?,
     }
     let mut is_sound = true;
-    for (variable, values) in reached().zip(values) {
+    for (variable, values) in reach.rising().zip(values) {
         run.check()?;
         for stretch in stretches(reach, variable, episodes) {
             is_sound &= stretch.add_changes(&seen[variable], values);
@@ -48,7 +69,7 @@ pub(super) fn imagine(
 /// The model of the reached variables' changes, if there are any and their rules are all linear.
 fn model_of_changes(reach: &Reach) -> Option<Scm> {
     let (mut equations, mut actions) = (Vec::new(), Vec::new());
-    for variable in (0..reach.is_reached.len()).filter(|&variable| reach.is_reached[variable]) {
+    for variable in reach.rising() {
         let still = Equation::new(&reach.acted.variables[variable].name);
         for (steps, [old, new]) in phases(reach, variable) {
             if new.driver().is_some() {
@@ -102,13 +123,15 @@ impl Stretch<'_> {
     /// Writes the changes that do not come from causes over the zeros in `noise`.
     fn write_noise(&self, seen: &[f64], noise: &mut [f64]) {
         let Self { old, new, .. } = *self;
-        let rows = noise[self.rows.clone()].iter_mut().zip(&seen[self.rows.clone()]);
+        let (seen, noise) = (&seen[self.rows.clone()], &mut noise[self.rows.clone()]);
         if let Source::Planned(plan) = &new.source {
-            for ((noise, seen), step) in rows.zip(self.first_step..) {
-                *noise = new.adjust(plan.at(step)) - seen;
-            }
+            self.write_plan(plan, noise);
+            noise.iter_mut().zip(seen).for_each(|(noise, seen)| *noise -= seen);
         } else if (old.gain, old.offset) != (new.gain, new.offset) {
-            rows.for_each(|(noise, &seen)| *noise = readjustment(old, new, seen));
+            noise
+                .iter_mut()
+                .zip(seen)
+                .for_each(|(noise, &seen)| *noise = readjustment(old, new, seen));
         }
     }
 
@@ -116,20 +139,40 @@ impl Stretch<'_> {
     fn add_changes(&self, seen: &[f64], values: &mut [f64]) -> bool {
         let (seen, values) = (&seen[self.rows.clone()], &mut values[self.rows.clone()]);
         if let Source::Planned(plan) = &self.new.source {
-            let steps = values.iter_mut().zip(self.first_step..);
-            steps.for_each(|(value, step)| *value = self.new.adjust(plan.at(step)));
+            self.write_plan(plan, values);
             return true;
         }
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut faults = 0_u64;
-                for (value, &seen) in values.iter_mut().zip(seen) {
-                    *value += seen;
-                    faults |= u64::from(finite(seen) & !finite(*value));
-                }
-                faults == 0
-            },
-        )
+        write_sums(seen, seen, values, |change, _| change)
     }
+
+    fn write_plan(&self, plan: &Plan, values: &mut [f64]) {
+        let changing =
+            (plan.first.saturating_add(plan.values.len())).saturating_sub(self.first_step);
+        let (early, held) = values.split_at_mut(changing.min(values.len()));
+        for (value, step) in early.iter_mut().zip(self.first_step..) {
+            *value = self.new.adjust(plan.at(step));
+        }
+        held.fill(self.new.adjust(plan.at(usize::MAX)));
+    }
+}
+
+/// Sets each of `values` to what was `seen`, plus the `change` that follows from its old content and
+/// from `others`. Says whether none has overflowed.
+fn write_sums(
+    seen: &[f64],
+    others: &[f64],
+    values: &mut [f64],
+    change: impl Fn(f64, f64) -> f64,
+) -> bool {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let mut faults = 0_u64;
+            for (value, (&seen, &other)) in values.iter_mut().zip(seen.iter().zip(others)) {
+                *value = seen + change(*value, other);
+                faults |= u64::from(finite(seen) & !finite(*value));
+            }
+            faults == 0
+        },
+    )
 }

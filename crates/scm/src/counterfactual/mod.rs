@@ -88,8 +88,7 @@ impl Simulation<'_> {
         let values = if linear::imagine(&reach, &seen, &episodes, grid.columns_mut(), &run)? {
             // What the actions do not reach is shared with the data.
             let mut values = seen;
-            let reached = values.iter_mut().zip(&reach.is_reached).filter(|pair| *pair.1);
-            reached.zip(grid.into_columns()).for_each(|((values, _), new)| *values = new);
+            reach.rising().zip(grid.into_columns()).for_each(|(at, new)| values[at] = new);
             values
         } else {
             drop(grid);

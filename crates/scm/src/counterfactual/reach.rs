@@ -10,6 +10,8 @@ pub(super) struct Reach<'a> {
     /// The variables that were acted on and all their effects, in the order of `acted`.
     pub variables: Vec<usize>,
     pub is_reached: Vec<bool>,
+    /// The variables that were acted on.
+    pub sources: Vec<usize>,
 }
 
 impl<'a> Reach<'a> {
@@ -19,15 +21,40 @@ impl<'a> Reach<'a> {
         for (index, variable) in new.iter().enumerate() {
             variable.causes().for_each(|cause| effects[cause.variable].push(index));
         }
-        let mut waiting: Vec<_> =
-            (0..new.len()).filter(|&at| !is_alike(&old[at], &new[at])).collect();
-        let mut is_reached = vec![false; new.len()];
+        let sources: Vec<_> = (0..new.len()).filter(|&at| !is_alike(&old[at], &new[at])).collect();
+        let (mut waiting, mut is_reached) = (sources.clone(), vec![false; new.len()]);
         while let Some(next) = waiting.pop() {
             is_reached[next] = true;
             waiting.append(&mut effects[next]);
         }
         let variables = acted.order.all().filter(|&variable| is_reached[variable]).collect();
-        Self { scm, acted, variables, is_reached }
+        Self { scm, acted, variables, is_reached, sources }
+    }
+
+    /// The reached variables, rising.
+    pub fn rising(&self) -> impl Iterator<Item = usize> {
+        (0..self.is_reached.len()).filter(|&variable| self.is_reached[variable])
+    }
+
+    /// The one source, and how far each variable moves when it does, if every change is such a
+    /// multiple of the source's in the same row.
+    pub fn total_effects(&self) -> Option<(usize, Vec<f64>)> {
+        let &[source] = &self.sources[..] else { return None };
+        let [old, new] = [self.scm, self.acted].map(|scm| &scm.variables[source]);
+        let is_adjusted = |rule| old.rules.iter().all(|old| kept_driver(old, rule).is_some());
+        let is_known = |rule: &'a Rule| rule.driver().is_none() || is_adjusted(rule);
+        if !new.rules.iter().all(is_known) || new.causes().any(|it| self.is_reached[it.variable]) {
+            return None;
+        }
+        let mut effects = vec![0.0; self.is_reached.len()];
+        effects[source] = 1.0;
+        for &variable in self.variables.iter().filter(|&&variable| variable != source) {
+            let [rule] = &self.acted.variables[variable].rules[..] else { return None };
+            for (cause, weight) in rule.terms()?.filter(|term| self.is_reached[term.0.variable]) {
+                effects[variable] += (cause.lag == 0).then(|| weight * effects[cause.variable])?;
+            }
+        }
+        Some((source, effects))
     }
 }
 

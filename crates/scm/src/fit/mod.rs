@@ -9,6 +9,7 @@ mod mechanisms;
 mod residuals;
 mod sample;
 mod select;
+mod shared;
 mod signals;
 mod solve;
 mod sweep;
@@ -20,6 +21,7 @@ use curve::Curve;
 use dial::Dial;
 use mechanisms::{Classifier, Regression};
 use sample::Sample;
+use shared::Shared;
 use signals::Signals;
 use term::Product;
 
@@ -81,11 +83,12 @@ impl Fit {
         notices.extend(drop_empty(&mut equations, &columns)?);
         check_kind::<D>(Scm::new(equations.clone())?.max_lag)?;
         let signals = Signals::of(&equations, &columns)?;
+        let shared = Shared::of(&equations, &signals, &run)?;
         let mut residuals = Grid::new(equations.len(), log.rows())?;
         let cost =
             log.rows().saturating_mul(equations.len() * if self.linear { 10 } else { 1_000 });
         let fit = |index: usize, room: &mut &mut [f64]| {
-            self.fit_equation::<D>(equations[index].clone(), &signals, room, &run)
+            self.fit_equation::<D>(equations[index].clone(), &signals, shared.as_ref(), room, &run)
         };
         let mut fitted =
             run.map_mut(Some(Stage::Learning), &mut residuals.columns_mut(), cost, fit)?;
@@ -104,13 +107,16 @@ impl Fit {
         &self,
         mut equation: Equation,
         signals: &Signals,
+        shared: Option<&Shared>,
         room: &mut [f64],
         run: &Run,
     ) -> Result<Fitted> {
         let (name, columns) = (equation.name.clone(), signals.columns);
         let sample = &Sample::gather(&equation, signals)?;
-        let (weights, kept) =
-            solve::least_squares(&Product::lines(&sample.coordinates), sample, run)?;
+        let lines = Product::lines(&sample.coordinates);
+        let gram = shared.and_then(|shared| shared.gram(&equation, sample));
+        let gram = gram.map_or_else(|| solve::gram(&lines, sample, run), Ok)?;
+        let (weights, kept) = solve::least_squares(&lines, &gram, sample, run)?;
         let mut notices = redundancy_notices(&equation, sample, &kept);
         if !self.linear && !dictionary::has_products(sample) {
             let message = format!("`{name}` has too many causes for their products to be tried");

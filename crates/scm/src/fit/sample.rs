@@ -1,6 +1,7 @@
 //! The complete rows of one variable and its causes.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use causalkin_core::numerics::few_levels;
 use causalkin_core::{Error, Result};
@@ -94,6 +95,11 @@ impl<'a> Sample<'a> {
     /// The same sample, with no copy of its values.
     pub fn borrowed(&self) -> Sample<'_> {
         self.with_columns(|values| values.into())
+    }
+
+    /// A run of the rows, with no copy of them.
+    pub fn part(&self, rows: Range<usize>) -> Sample<'_> {
+        self.with_columns(|values| values[rows.clone()].into())
     }
 
     /// The given rows.

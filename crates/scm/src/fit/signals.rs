@@ -47,6 +47,12 @@ impl<'a> Signals<'a> {
         survey.get_or_init(|| Survey::of(values))
     }
 
+    /// Whether the column has no gaps, labels or angles.
+    pub fn is_complete_amount(&self, name: &str) -> bool {
+        let is_special = self.columns.log.is_categorical(name) || self.columns.is_angle(name);
+        !is_special && !self.survey(name).extent.has_gaps
+    }
+
     /// The values `lag` rows before those of `runs`, which are copied only if there are several.
     pub fn read(&self, name: &str, runs: &[Range<usize>], lag: usize) -> (Cow<'a, [f64]>, Extent) {
         let (column, whole) = (self.by_name[name].0, self.survey(name).extent);

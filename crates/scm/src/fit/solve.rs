@@ -52,23 +52,29 @@ impl Loss {
 /// The weights with the least loss. A redundant term gets 0.
 pub(super) fn solve(terms: &[Product], sample: &Sample, loss: Loss, run: &Run) -> Result<Vec<f64>> {
     match loss {
-        Loss::Squares => Ok(least_squares(terms, sample, run)?.0),
+        Loss::Squares => Ok(least_squares(terms, &gram(terms, sample, run)?, sample, run)?.0),
         Loss::Logistic => newton(terms, sample, run),
     }
 }
 
-/// The weights, and the terms that do not follow from earlier ones.
+/// The sums of products of `terms` and then the target, in the lower triangle of a square.
+pub(super) fn gram(terms: &[Product], sample: &Sample, run: &Run) -> Result<Vec<f64>> {
+    let mut gram = vec![0.0; (terms.len() + 1).pow(2)];
+    for_each_block(terms, sample, run, |tile, rows| {
+        let columns = tile.columns(0..rows);
+        add_gram(&columns, &columns, &mut gram, columns.len());
+    })?;
+    Ok(gram)
+}
+
+/// The weights, and the terms that do not follow from earlier ones, given their [`gram`].
 pub(super) fn least_squares(
     terms: &[Product],
+    gram: &[f64],
     sample: &Sample,
     run: &Run,
 ) -> Result<(Vec<f64>, Vec<usize>)> {
     let size = terms.len();
-    let mut gram = vec![0.0; (size + 1) * (size + 1)];
-    for_each_block(terms, sample, run, |tile, rows| {
-        let columns = tile.columns(0..rows);
-        add_gram(&columns, &columns, &mut gram, size + 1);
-    })?;
     let (factor, least_share) = factor(gram.chunks(size + 1).take(size));
     let mut weights = factor.solve(&gram[size * (size + 1)..][..size]);
     if least_share < DELICATE {

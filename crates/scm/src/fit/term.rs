@@ -62,21 +62,13 @@ impl Coordinate {
         self.reading.of(value).max(self.low).min(self.high)
     }
 
-    /// Writes the reading of each of `values`, which were seen.
+    /// Writes the reading of each of `values`, which were seen. Amounts get a loop that vectorises.
     #[inline(always)]
     pub fn fill(&self, values: &[f64], out: &mut [f64]) {
-        self.join(values, out, |_, reading| reading);
-    }
-
-    /// Sets each of `out` to `join` of itself and that reading. Amounts get a loop that vectorises.
-    #[inline(always)]
-    fn join(&self, values: &[f64], out: &mut [f64], join: impl Fn(f64, f64) -> f64) {
-        if let Reading::Amount(units) = self.reading {
-            for (out, &value) in out.iter_mut().zip(values) {
-                *out = join(*out, units.reduce(value));
-            }
-        } else {
-            out.iter_mut().zip(values).for_each(|(out, &v)| *out = join(*out, self.reading.of(v)));
+        let pairs = out.iter_mut().zip(values);
+        match self.reading {
+            Reading::Amount(units) => pairs.for_each(|(out, &value)| *out = units.reduce(value)),
+            reading => pairs.for_each(|(out, &value)| *out = reading.of(value)),
         }
     }
 
@@ -174,22 +166,11 @@ impl Product {
         self.0.iter().map(|factor| factor.at(causes[factor.coordinate.cause])).product()
     }
 
-    /// Adds `weight` times the product to `sums`, for the rows of `causes` from `first` on.
-    #[inline(always)]
-    pub fn add(
-        &self,
-        weight: f64,
-        causes: &[Cow<[f64]>],
-        first: usize,
-        sums: &mut [f64],
-        scratch: &mut [f64],
-    ) {
-        if let [Factor { coordinate, profile: Profile::Line }] = &self.0[..] {
-            let values = &causes[coordinate.cause][first..];
-            return coordinate.join(values, sums, |sum, reading| sum + weight * reading);
-        }
-        self.fill(causes, first, &mut scratch[..sums.len()]);
-        sums.iter_mut().zip(scratch).for_each(|(sum, product)| *sum += weight * *product);
+    /// The cause and its units, if the product is just that amount.
+    pub fn as_amount(&self) -> Option<(usize, Units)> {
+        let [Factor { coordinate, profile: Profile::Line }] = self.0[..] else { return None };
+        let Reading::Amount(units) = coordinate.reading else { return None };
+        Some((coordinate.cause, units))
     }
 
     /// Writes the product for the rows of `causes` from `first` on.

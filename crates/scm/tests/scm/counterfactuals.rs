@@ -156,6 +156,24 @@ fn linear_rules_give_their_twin_worlds_under_earlier_actions_and_feedback() {
 }
 
 #[test]
+fn one_action_on_linear_rules_gives_its_twin_world() {
+    for seed in 0..24 {
+        let graph = RandomGraph::new(8).edges(16).seed(seed).dag().unwrap();
+        let model = RandomModel::new().seed(seed).on(&graph).unwrap();
+        let earlier = model.under([Action::scale("x3", 0.5).during(8..40)]).unwrap();
+        for action in [
+            Action::set("x1", 2.0),
+            Action::follow("x2", [1.0, -1.0, 2.0]).during(5..20),
+            Action::shift("x3", 0.5).during(10..),
+            Action::scale("x4", 0.0),
+        ] {
+            assert_finds_the_twin(&model, std::slice::from_ref(&action), false);
+            assert_finds_the_twin(&earlier, &[action], false);
+        }
+    }
+}
+
+#[test]
 fn a_change_that_overflows_is_named() {
     let model = scm([var("x"), var("y").linear([("x", 2.0)])]);
     for (y, shift) in [(0.0, f64::MAX), (f64::MAX, 1e300)] {

@@ -29,6 +29,21 @@ fn mean_under(model: &Scm, actions: impl IntoIterator<Item = Action>, outcome: &
 }
 
 #[test]
+fn a_dense_graph_gets_the_same_fit_whether_or_not_its_equations_share_their_sums() {
+    for lags in [0..=0, 0..=1] {
+        let graph = RandomGraph::new(8).edges(26).lagged(lags).unwrap();
+        let log = RandomModel::new().on(&graph).unwrap().simulate(9_000, 1).unwrap();
+        // A gap anywhere makes each equation sum its own rows.
+        let padded = log.columns().map(|column| [column, &[f64::NAN]].concat());
+        let padded = TimeSeries::from_columns(log.names().iter().zip(padded)).unwrap();
+        let [shared, apart] = [&log, &padded].map(|data| {
+            Fit::new().linear(true).fit(&graph, data).unwrap().simulate(50, 2).unwrap()
+        });
+        assert_same(&shared, &apart);
+    }
+}
+
+#[test]
 fn curves_thresholds_and_products_are_found() {
     let laws: [Law; 9] = [
         |x| x[0] - x[1],
