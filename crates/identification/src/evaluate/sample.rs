@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use causalkin_core::numerics::vectorised;
 use causalkin_core::{Random, resampled_rows};
+use rand_distr::{Binomial, Distribution};
 
 use super::domain::Domain;
 use crate::Variables;
+
+/// One binomial number takes about as long to draw as this many rows.
+const DRAWS_PER_BINOMIAL: usize = 16;
 
 /// The complete rows of one data set, in groups that agree in every discrete variable.
 pub(super) struct Sample {
@@ -20,11 +24,12 @@ pub(super) struct Sample {
     places: Vec<usize>,
     /// The probability of each row, if this is a law.
     exact: Option<Vec<f64>>,
+    has_amounts: bool,
 }
 
 /// How much each row of a sample counts.
 pub(super) struct Weights {
-    /// For each row, the square root.
+    /// For each row, the square root. Only amounts need it.
     pub roots: Vec<f64>,
     /// For each group, the sum.
     pub totals: Vec<f64>,
@@ -48,7 +53,10 @@ impl Sample {
         }
         let mut places = vec![0; rows];
         order.iter().enumerate().for_each(|(place, &row)| places[row] = place);
-        Self { experiment, columns, groups, places, exact: exact.map(|law| pick(law, &order)) }
+        let has_amounts =
+            columns.iter().zip(domains).any(|(c, d)| !c.is_empty() && d.is_continuous());
+        let exact = exact.map(|law| pick(law, &order));
+        Self { experiment, columns, groups, places, exact, has_amounts }
     }
 
     /// The number of rows, unless it is a law.
@@ -64,9 +72,24 @@ impl Sample {
     /// How often each row comes up in a draw of circular blocks.
     pub fn resampled(&self, block: usize, random: &mut Random) -> Weights {
         let Some(rows) = self.size() else { return self.weights() };
+        if block == 1 && !self.has_amounts && rows >= DRAWS_PER_BINOMIAL * self.groups.len() {
+            return Weights { roots: Vec::new(), totals: self.multinomial(random) };
+        }
         let mut counts = vec![0.0; rows];
         resampled_rows(rows, block, random).for_each(|row| counts[self.places[row]] += 1.0);
         self.summed(counts)
+    }
+
+    /// How often each group comes up, at a cost that does not grow with the rows.
+    fn multinomial(&self, random: &mut Random) -> Vec<f64> {
+        let (rows, mut draws_left) = (self.places.len(), self.places.len() as u64);
+        let count = |group: &Range<usize>| {
+            let share = group.len() as f64 / (rows - group.start) as f64;
+            let count = Binomial::new(draws_left, share).map_or(0, |law| law.sample(random));
+            draws_left -= count;
+            count as f64
+        };
+        self.groups.iter().map(count).collect()
     }
 
     fn summed(&self, mut weights: Vec<f64>) -> Weights {

@@ -102,6 +102,15 @@ fn intervals_cover_the_truth_at_their_level() {
 }
 
 #[test]
+fn the_error_of_a_difference_of_shares_is_the_binomial_one() {
+    let table =
+        simulate(50_000, 1, [coin("x", [], |_| 0.2), coin("y", ["x"], |v| 0.1 + 0.4 * v[0])]);
+    let effect = contrast(&formula("x -> y", "x", "y")).replicates(2_000).fit(&table).unwrap();
+    let exact = f64::sqrt(0.5 * 0.5 / 10_000.0 + 0.1 * 0.9 / 40_000.0);
+    assert!((effect.means[0].standard_error.unwrap() / exact - 1.0).abs() < 0.06);
+}
+
+#[test]
 fn a_discrete_treatment_may_change_slopes_and_spread() {
     let y = var("y").function(["z", "x"], |v, noise| v[0] + v[1] * (2.0 * v[0] + 4.0 * noise));
     let table =
