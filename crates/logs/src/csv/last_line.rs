@@ -10,9 +10,12 @@ use super::oddity::sums_up;
 /// The least and the most rows that show how the last column is written.
 const WITNESSES: (usize, usize) = (8, 200);
 
+/// The lines before a row: those of its own batch, and those of the batch before.
+type Above<'a> = [&'a [u8]; 2];
+
 /// Whether `row`, which follows the lines `above`, shows that it was cut. Many sound files lack
 /// their last line end too, so that alone is no sign.
-pub(super) fn is_cut(above: &[u8], row: &[u8], layout: &Layout) -> bool {
+pub(super) fn is_cut(above: Above, row: &[u8], layout: &Layout) -> bool {
     // A file system may have grown the file and not yet filled it.
     if row.ends_with(b"\0\n") {
         return true;
@@ -37,7 +40,7 @@ pub(super) fn notice(line: usize) -> Notice {
 }
 
 /// Whether the last cell of `row` is shorter than the program that wrote `above` makes it.
-fn ends_early(above: &[u8], row: &[u8], layout: &Layout) -> bool {
+fn ends_early(above: Above, row: &[u8], layout: &Layout) -> bool {
     let cells = witnesses(above).map(|line| last_cell(line, layout.separator));
     let (numbers, others): (Vec<_>, Vec<_>) = cells.partition(|cell| has_digits(cell));
     let is_always_filled = || others.iter().all(|cell| !matches!(cell, [] | [b'-']));
@@ -49,7 +52,7 @@ fn ends_early(above: &[u8], row: &[u8], layout: &Layout) -> bool {
 }
 
 /// Whether the lines `above` close with a separator, which `row` has not reached.
-fn lacks_last_separator(above: &[u8], row: &[u8], layout: &Layout) -> bool {
+fn lacks_last_separator(above: Above, row: &[u8], layout: &Layout) -> bool {
     let separators = |line: &[u8]| memchr::memchr_iter(layout.separator, line).count();
     let goes_further =
         |line: &[u8]| line.ends_with(&[layout.separator]) && separators(line) > separators(row);
@@ -57,8 +60,8 @@ fn lacks_last_separator(above: &[u8], row: &[u8], layout: &Layout) -> bool {
 }
 
 /// The last lines `above`, from the bottom up.
-fn witnesses(above: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let lines = above.rsplit(|byte| b"\n\r".contains(byte));
+fn witnesses(above: Above<'_>) -> impl Iterator<Item = &[u8]> {
+    let lines = above.into_iter().flat_map(|lines| lines.rsplit(|byte| b"\n\r".contains(byte)));
     lines.filter(|line| !line.is_empty()).take(WITNESSES.1)
 }
 

@@ -63,13 +63,18 @@ pub(crate) fn read(
     let mut next = Text::default();
     loop {
         let mut read = Ok(());
-        let read_ahead = &mut || read = next.follow(&text, &mut source);
+        // At the end, `next` keeps the batch before this one.
+        let read_ahead = &mut || {
+            if !text.ended {
+                read = next.follow(&text, &mut source);
+            }
+        };
         let lines = text.closed_lines().get(used..).unwrap_or_default();
         let parsed = parser.parse(lines, &mut table, read_ahead)?;
         used += parsed;
         text.check_open_row(used, table.lines + 1)?;
         if text.ended {
-            let notice = read_rest(&text, used, &layout, &mut parser, &mut table)?;
+            let notice = read_rest([&next, &text], used, &layout, &mut parser, &mut table)?;
             return series::build(table, &layout, &roles, settings, notice);
         }
         if let Some(file) = large_file.take()
@@ -86,7 +91,7 @@ pub(crate) fn read(
 /// Adds the row that follows the `used` bytes of the last batch, if there is one, or gives a notice
 /// that it was cut short.
 fn read_rest(
-    text: &Text,
+    [before, text]: [&Text; 2],
     used: usize,
     layout: &Layout,
     parser: &mut BatchParser,
@@ -95,7 +100,7 @@ fn read_rest(
     let (above, row) = text.bytes().split_at(used);
     if row.is_empty() {
         Ok(None)
-    } else if text.lacks_line_end && last_line::is_cut(above, row, layout) {
+    } else if text.lacks_line_end && last_line::is_cut([above, before.whole_lines()], row, layout) {
         Ok(Some(last_line::notice(table.lines + 1)))
     } else if parser.parse(row, table, &mut || ())? < row.len() {
         Err(at(table.lines + 1, Problem::OpenQuote))

@@ -44,6 +44,17 @@ fn damaged_csv_is_refused_or_read_within_its_size() {
 }
 
 #[test]
+fn a_cut_line_is_seen_wherever_a_batch_of_the_file_ends() {
+    let row = format!("{},2.500\n", "1".repeat(57));
+    let in_first_batch = (4 << 20) / row.len();
+    for rows in [in_first_batch - 1, in_first_batch, in_first_batch + 3] {
+        let text = format!("a,b\n{}{}", row.repeat(rows), &row[..row.len() - 3]);
+        let table = LogReader::new().read_csv(text.as_bytes()).unwrap();
+        assert_eq!(table.rows(), rows);
+    }
+}
+
+#[test]
 fn a_line_that_is_cut_anywhere_is_left_out() {
     let rows: [fn(f64) -> String; 6] = [
         |x| format!("{x},{x:.2},{:.3}\n", x + 10.0),
