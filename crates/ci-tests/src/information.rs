@@ -15,6 +15,9 @@
 //! # Ok::<(), causalkin_core::Error>(())
 //! ```
 
+use std::borrow::Cow;
+
+use causalkin_core::numerics::Sweep;
 use causalkin_core::{Control, Error, Result};
 
 pub use crate::kraskov::Transform;
@@ -64,7 +67,7 @@ pub fn conditional_mutual_information(
     estimator: Estimator,
 ) -> Result<f64> {
     let complete = complete_rows(&[x, y, z].concat())?;
-    let columns: Vec<&[f64]> = complete.iter().map(Vec::as_slice).collect();
+    let columns: Vec<&[f64]> = complete.iter().map(|column| &column[..]).collect();
     let (x, rest) = columns.split_at(x.len());
     let (y, z) = rest.split_at(y.len());
     check_sets(x, y, z)?;
@@ -98,7 +101,10 @@ pub fn transfer_entropy(
     conditional_mutual_information(&source, &[&target[history..]], &own, estimator)
 }
 
-fn complete_rows(columns: &[&[f64]]) -> Result<Vec<Vec<f64>>> {
+fn complete_rows<'a>(columns: &[&'a [f64]]) -> Result<Vec<Cow<'a, [f64]>>> {
+    if Sweep::rows_of(columns).is_ok() {
+        return Ok(columns.iter().map(|&column| column.into()).collect());
+    }
     let rows = columns.first().map_or(0, |column| column.len());
     if columns.iter().any(|column| column.len() != rows) {
         return Err(Error::InvalidSample { problem: "differ in length" });

@@ -41,9 +41,8 @@ impl Cleaned {
 
     /// The variables that were set aside for their gaps, if their rows line up with the others.
     pub fn mostly_empty(&self) -> Vec<usize> {
-        let mut found = self.found_with(NoticeKind::Empty);
-        found.retain(|&variable| !self.screened.in_use(variable) && self.check_order().is_ok());
-        found
+        let found = self.check_order().map(|()| self.found_with(NoticeKind::Empty));
+        found.into_iter().flatten().filter(|&variable| !self.screened.in_use(variable)).collect()
     }
 
     /// The variables of which screening gave this `kind` of notice.

@@ -132,8 +132,7 @@ impl<'a> Question<'a> {
     /// Puts 0 in a `mask` of the rows from `depth` on, wherever `node` is missing.
     pub fn clear_gaps(&self, mask: &mut [f64], node: Lagged, depth: usize) {
         if self.data.scale(node.variable).has_gaps() {
-            let values = self.data.column(node.variable).iter().skip(depth - node.lag);
-            mask.iter_mut().zip(values).for_each(|(kept, v)| *kept *= f64::from(v.is_finite()));
+            clear_gaps_of(self.data.column(node.variable), mask, depth - node.lag);
         }
     }
 
@@ -201,4 +200,10 @@ impl<'a> Question<'a> {
         let problem = format!("does not fix the effect of `{treatment}` on `{outcome}`: {reason}");
         Error::InvalidGraph { problem }
     }
+}
+
+/// Puts 0 in `mask` wherever `column` is missing, from its row `first` on.
+fn clear_gaps_of(column: &[f64], mask: &mut [f64], first: usize) {
+    let values = column.iter().skip(first);
+    mask.iter_mut().zip(values).for_each(|(kept, value)| *kept *= f64::from(value.is_finite()));
 }

@@ -1,6 +1,6 @@
 //! A treatment that mostly rests at one value, as a brake pedal does.
 
-use causalkin_core::numerics::{finite, one_if, totals};
+use causalkin_core::numerics::{Scale, finite, one_if, totals};
 
 use super::Cleaned;
 
@@ -27,32 +27,55 @@ pub struct Rest {
     pub usual_move: f64,
 }
 
-impl Rest {
-    pub fn of(data: &Cleaned, variable: usize) -> Option<Self> {
-        let (values, scale) = (data.column(variable), data.scale(variable));
+/// Where a variable would rest, and the distances from there that tell its values apart.
+struct Bands {
+    median: f64,
+    still: f64,
+    noise: f64,
+    moving: f64,
+}
+
+impl Bands {
+    /// In the units of `scale`.
+    fn of(values: &[f64], scale: Scale) -> Option<Self> {
         let some =
             values.iter().step_by(values.len().div_ceil(SAMPLED)).filter(|it| it.is_finite());
-        let mut some: Vec<_> = some.map(|&value| scale.apply(value)).collect();
-        some.sort_unstable_by(f64::total_cmp);
-        let median = *some.get(some.len() / 2)?;
-        let away = |value: f64| if finite(value) { scale.apply(value) - median } else { 0.0 };
-        let [count, squares, cubes] = totals::<3, 3>(
-            [(values, values)],
-            #[inline(always)]
-            |value, _| [one_if(finite(value)), away(value).powi(2), away(value).abs().powi(3)],
-        );
-        let [still, moving] = [STILL, MOVING].map(|share| share * cubes / squares);
-        some.iter_mut().for_each(|value| *value = (*value - median).abs());
-        some.sort_unstable_by(f64::total_cmp);
-        let noise = still.max(JITTER * some[some.len() / 2]);
-        let [unequal, restless, strays, moves, rises, distance] = totals::<6, 6>(
+        let median = median_of(some.clone().map(|&value| scale.apply(value)))?;
+        let jitter = median_of(some.map(|&value| away(value, scale, median).abs()))?;
+        let [squares, cubes] = totals::<2, 2>(
             [(values, values)],
             #[inline(always)]
             |value, _| {
-                let (size, rises) = (away(value).abs(), one_if(away(value) > moving));
-                let moves = one_if(size > moving);
-                let beyond = |limit: f64| one_if(size > limit);
-                [beyond(0.0), beyond(still), beyond(noise), moves, rises, moves * size]
+                let size = away(value, scale, median).abs();
+                [size.powi(2), size.powi(3)]
+            },
+        );
+        let [still, moving] = [STILL, MOVING].map(|share| share * cubes / squares);
+        Some(Self { median, still, noise: still.max(JITTER * jitter), moving })
+    }
+}
+
+impl Rest {
+    pub fn of(data: &Cleaned, variable: usize) -> Option<Self> {
+        let (values, scale) = (data.column(variable), data.scale(variable));
+        let Bands { median, still, noise, moving } = Bands::of(values, scale)?;
+        let [count, unequal, restless, strays, moves, rises, distance] = totals::<7, 7>(
+            [(values, values)],
+            #[inline(always)]
+            |value, _| {
+                let offset = away(value, scale, median);
+                let beyond = |limit: f64| one_if(offset.abs() > limit);
+                let (present, moves, rises) =
+                    (one_if(finite(value)), beyond(moving), one_if(offset > moving));
+                [
+                    present,
+                    beyond(0.0),
+                    beyond(still),
+                    beyond(noise),
+                    moves,
+                    rises,
+                    moves * offset.abs(),
+                ]
             },
         );
         let unit = scale.mean_and_unit()?.1 * if 4.0 * rises < moves { -1.0 } else { 1.0 };
@@ -62,4 +85,16 @@ impl Rest {
         let rests = resting >= MOSTLY * count && moves >= FEWEST_MOVES;
         rests.then(|| Self { moving: moves / count, usual_move: distance / moves * unit })
     }
+}
+
+/// How far `value` lies above the scaled `median`, or 0 if it is missing.
+#[inline(always)]
+fn away(value: f64, scale: Scale, median: f64) -> f64 {
+    if finite(value) { scale.apply(value) - median } else { 0.0 }
+}
+
+fn median_of(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
 }

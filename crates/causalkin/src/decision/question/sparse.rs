@@ -3,7 +3,7 @@
 use causalkin_ci_tests::{IndependenceTest, ParCorr};
 use causalkin_core::{Lagged, Notice, NoticeKind, Result, Run};
 
-use super::Question;
+use super::{Question, clear_gaps_of};
 
 /// A cause is adjusted for only if so many rows then remain.
 const LEAST_ROWS: usize = 100;
@@ -43,15 +43,14 @@ fn foretelling_lags(question: &Question, variable: usize, run: &Run) -> Result<V
         true => question.data.logged(variable)[row - node.lag],
         false => question.data.column(node.variable)[row - node.lag],
     };
+    let acted = Lagged::new(question.treatment, 0);
+    let mut complete = question.complete_rows(&[&[acted], &known[..]].concat(), reach);
     for lag in 1..=reach {
         run.check()?;
-        let pair = [Lagged::new(variable, lag), Lagged::new(question.treatment, 0)];
-        let nodes = [&pair, &known[..], &found].concat();
-        let is_complete = |row: usize| nodes.iter().all(|&node| read(node, row).is_finite());
-        // Each step of the action needs them all.
-        let serves = |&row: &usize| (0..question.hold).all(|step| is_complete(row - step));
-        let rows = question.log().episodes().flat_map(|rows| rows.skip(reach + question.hold));
-        let rows: Vec<_> = rows.filter(serves).collect();
+        let (pair, mut with_lag) = ([Lagged::new(variable, lag), acted], complete.clone());
+        clear_gaps_of(question.data.logged(variable), &mut with_lag, reach - lag);
+        let (nodes, rows) =
+            ([&pair, &known[..], &found].concat(), held_rows(&with_lag, reach, question.hold));
         if rows.len() < LEAST_ROWS.max(4 * nodes.len() * question.hold) {
             continue;
         }
@@ -59,7 +58,21 @@ fn foretelling_lags(question: &Question, variable: usize, run: &Run) -> Result<V
         let columns: Vec<_> = nodes.iter().map(gather).collect();
         let given: Vec<_> = columns[2..].iter().map(Vec::as_slice).collect();
         let evidence = ParCorr.test(&columns[0], &columns[1], &given)?;
-        found.extend((evidence.p_value * reach as f64 <= FALSE_ALARMS).then_some(pair[0]));
+        if evidence.p_value * reach as f64 <= FALSE_ALARMS {
+            found.push(pair[0]);
+            complete = with_lag;
+        }
     }
     Ok(found)
+}
+
+/// The rows that end a run of `hold` complete ones, since each step of the action needs its causes.
+/// `complete` starts at row `first`.
+fn held_rows(complete: &[f64], first: usize, hold: usize) -> Vec<usize> {
+    let mut run = 0;
+    let ends_run = |&(_, &kept): &(usize, &f64)| {
+        run = if kept > 0.0 { run + 1 } else { 0 };
+        run >= hold.max(1)
+    };
+    (first..).zip(complete).filter(ends_run).map(|(row, _)| row).collect()
 }

@@ -4,8 +4,8 @@
 //! sum exceeds a finished one. Each starts with the partners that cost it most in the last step,
 //! and most fall at the first. The winner is the one that summing everything would give.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
 
 use causalkin_core::numerics::{dot, vectorised};
 use causalkin_core::{Result, Run};
@@ -140,15 +140,15 @@ impl Search {
         let cost = 8 * self.remaining.len() * self.rows();
         self.remaining.retain(|&other| other != root);
         let root = std::mem::take(&mut self.columns[root]);
-        let others: Vec<_> = self.columns.iter_mut().map(Mutex::new).collect();
-        let correlations = run.map(None, self.remaining.len(), cost, |at| {
-            let mut other =
-                others[self.remaining[at]].lock().unwrap_or_else(PoisonError::into_inner);
-            let (r, mut values) = (root.correlation(&other), std::mem::take(&mut other.values));
-            values.iter_mut().zip(&root.values).for_each(|(value, root)| *value -= r * root);
-            **other = Column::new(values, other.share);
-            Ok(r)
-        })?;
+        let others = self.columns.iter_mut().enumerate();
+        let others = others.filter(|(at, _)| self.remaining.binary_search(at).is_ok());
+        let correlations =
+            run.map_mut(None, &mut Vec::from_iter(others), cost, |_, (_, other)| {
+                let (r, mut values) = (root.correlation(other), std::mem::take(&mut other.values));
+                values.iter_mut().zip(&root.values).for_each(|(value, root)| *value -= r * root);
+                **other = Column::new(values, other.share);
+                Ok(r)
+            })?;
         for (&touched, _) in self.remaining.iter().zip(correlations).filter(|r| r.1.abs() > TOUCHED)
         {
             self.hints[touched].fill(f64::NAN);
