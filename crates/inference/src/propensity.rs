@@ -52,11 +52,8 @@ impl Propensity {
     /// The outer error stops this run; the inner one holds for these units for good.
     pub(crate) fn fit(units: &Units, run: &Run) -> Result<Result<Self, EffectError>> {
         let design = units.design();
-        let problem = Problem::new(&design, LogLoss, units.treatment(), run);
-        let fit = match units.sketch(run)? {
-            Some(sketch) => problem.solution_after(sketch)?,
-            None => problem.solution()?,
-        };
+        let fit = Problem::new(&design, LogLoss, units.treatment(), run)
+            .solution_from(units.sketch(run)?)?;
         let [logits] = design.predict(LinkFunction::Identity, [&fit.coefficients], run)?;
         if let Some(direction) = &fit.escape {
             return Ok(Err(separation(units, direction, &logits)));

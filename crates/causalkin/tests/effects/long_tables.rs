@@ -1,7 +1,8 @@
 //! The shortcuts that long tables take must not show in the answer.
 
 use causalkin::inference::{EffectEstimator, Estimand, Regression, Variance};
-use causalkin::{Control, NoticeKind, Table};
+use causalkin::{Control, NoticeKind, Table, random_stream};
+use rand::RngExt;
 
 use crate::support::{confounded, model, notes, study, treatment, with_column};
 
@@ -41,6 +42,30 @@ fn a_rare_kind_of_row_in_one_arm_is_found_wherever_it_lies() {
 }
 
 #[test]
+fn a_stretch_that_the_sample_barely_meets_gets_its_true_score() {
+    let run = Control::default().start().unwrap();
+    let table = confounded(ROWS, 3);
+    let mut random = random_stream(1, 0);
+    // The sample takes the first 200 of every 1,600 rows.
+    for (sampled, chance) in (1..13).flat_map(|sampled| [(sampled, 0.2), (sampled, 0.75)]) {
+        let icy = 1_800 - sampled..2_500;
+        let treated =
+            |row| f64::from(random.random_bool(if icy.contains(&row) { chance } else { 0.04 }));
+        let table = with_column(&table, "t", treated);
+        let study = study(&with_column(&table, "icy", |row| f64::from(icy.contains(&row))))
+            .covariates(["icy"]);
+        let share = |rows: &[f64]| rows.iter().sum::<f64>() / rows.len() as f64;
+        let [inside, overall] =
+            [icy.clone(), 0..ROWS].map(|rows| share(&table.column("t").unwrap()[rows]));
+        let score = study.units(&run).unwrap().propensity(&run).unwrap().scores()[2_000];
+        assert!((score - inside).abs() < 1e-3, "{score} for {inside}");
+        let odds = inside / (1.0 - inside) * (1.0 - overall) / overall;
+        let poor = Regression::new().fit(&study).unwrap().poor_overlap;
+        assert!((40.0..62.0).contains(&odds) || poor.is_empty() == (odds < 50.0), "{odds}");
+    }
+}
+
+#[test]
 fn the_default_error_is_hc2_whether_or_not_leverages_matter() {
     let change = |table: &Table| {
         let error = |variance| Regression::new().variance(variance).fit(&study(table)).unwrap();
@@ -52,4 +77,10 @@ fn the_default_error_is_hc2_whether_or_not_leverages_matter() {
     assert!(change(&table)[0] < 1e-4);
     let [default, hc1] = change(&with_column(&table, "t", |row| f64::from(row < 12)));
     assert!(default < 1e-9 && hc1 > 0.02, "{default}, {hc1}");
+
+    let ([c, y], tail) =
+        (["c", "y"].map(|name| table.column(name).unwrap()), |c: f64| (2.5 * c).exp());
+    let heavy = with_column(&table, "c", |row| tail(c[row]));
+    let uneven = with_column(&heavy, "y", |row| y[row] + tail(c[row]) * c[(row + 1) % ROWS]);
+    assert!(change(&uneven)[0] < 1e-9);
 }

@@ -29,11 +29,6 @@ impl Curvature {
         self.factor.kept().iter().copied()
     }
 
-    /// `Σ v`, since the first column holds ones.
-    pub fn weight(&self) -> f64 {
-        self.pivots.first().copied().unwrap_or_default()
-    }
-
     /// Whether some direction has lost nearly all the curvature that it had at `first`.
     pub fn has_collapsed_since(&self, first: &Self) -> bool {
         self.pivots.len() < first.pivots.len()

@@ -13,6 +13,7 @@ mod learners;
 mod link;
 mod loss;
 mod newton;
+mod start;
 mod triangle;
 
 pub(crate) use block::{by_rows, sum, sums_by_rows};
@@ -25,4 +26,5 @@ pub(crate) use kernels::factor_of;
 pub use learners::{Linear, Logistic};
 pub use link::LinkFunction;
 pub(crate) use loss::{LogLoss, Loss};
-pub(crate) use newton::{Problem, Sketch};
+pub(crate) use newton::Problem;
+pub(crate) use start::Sketch;

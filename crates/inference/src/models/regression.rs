@@ -9,9 +9,9 @@ use crate::{EffectError, EffectEstimator, Estimate, Units};
 /// A row that is fitted exactly has no residual, and must not divide 0 by 0.
 const LEAST_FREEDOM: f64 = 1e-8;
 /// From this many rows for each column on, the mean leverage may serve for every row.
-const LONG: usize = 1_000;
+const LONG: usize = 2_500;
 /// It does if even the worst leverages would change the variance by less than this share.
-const MOST_HIDDEN: f64 = 0.01;
+const MOST_HIDDEN: f64 = 0.02;
 
 /// The treatment's coefficient in a least-squares fit of the outcome.
 ///
@@ -49,8 +49,8 @@ impl Default for Interactions {
 #[non_exhaustive]
 pub enum Variance {
     /// [`Hc2`](Self::Hc2), plus the sampling of the covariates along which the effect varies. The
-    /// others give the error of the effect for exactly these covariate values. From 1,000 rows for
-    /// each column on, it builds on [`Hc1`](Self::Hc1) if that cannot differ by 1% of the variance.
+    /// others give the error of the effect for exactly these covariate values. From 2,500 rows for
+    /// each column on, it builds on [`Hc1`](Self::Hc1) if no row has enough influence for the two to differ by 1%.
     #[default]
     Population,
     /// `Σr² / (n − k)` for all rows alike.
@@ -121,11 +121,11 @@ impl Variance {
     }
 }
 
-/// Whether no row has so large a share in the estimate that its leverage could matter. The
-/// leverages sum to the `rank`, and each hides that part of its row's variance.
-fn is_spread_out(shares: &[f64], rank: usize) -> bool {
-    let (low, high) = range(shares);
-    rank as f64 * high.max(-low).powi(2) < MOST_HIDDEN * dot(shares, shares)
+/// Whether no row has so large a part in a sum of squares that its leverage could matter. The
+/// leverages sum to the `rank`, and each hides that share of its row's variance.
+fn is_spread_out(parts: &[f64], rank: usize) -> bool {
+    let (low, high) = range(parts);
+    rank as f64 * high.max(-low).powi(2) < MOST_HIDDEN * dot(parts, parts)
 }
 
 impl EffectEstimator for Regression {
@@ -161,7 +161,9 @@ impl EffectEstimator for Regression {
         let is_long = variance == Variance::Population && count >= LONG * model.rank();
         let quick = is_long.then(|| rows(Variance::Hc1)).transpose()?;
         let [influence, _] = match quick {
-            Some(columns) if is_spread_out(&columns[1], model.rank()) => columns,
+            Some(columns) if columns.iter().all(|parts| is_spread_out(parts, model.rank())) => {
+                columns
+            }
             _ => rows(variance)?,
         };
         let mut estimate = Estimate { influence: Some(influence), ..Estimate::new(value) };

@@ -23,7 +23,7 @@ use crate::error::invalid_column;
 use crate::slices::{group_count, is_binary, numbered};
 use crate::study::Rows;
 use crate::uncertainty::Dependence;
-use crate::units::RowList;
+use crate::units::{RowList, Score};
 use crate::{EffectError, Study, TreatmentKind, Units};
 
 /// With fewer clusters than this, their spread is poorly known.
@@ -143,8 +143,7 @@ fn assemble(study: &Study, two_arms: bool, left_out: &[usize], run: &Run) -> Res
         poor_overlap: Vec::new(),
         unmatched: Vec::new(),
         matrix: OnceLock::new(),
-        sketch: OnceLock::new(),
-        propensity: OnceLock::new(),
+        score: Score::default(),
         rows,
         treatments,
         notices,

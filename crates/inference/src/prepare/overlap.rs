@@ -33,7 +33,7 @@ pub(super) fn check(units: &mut Units, run: &Run) -> Result<()> {
     } else if let Some(error) = split_by_one(units) {
         return Err(error.into());
     }
-    match units.rough_logits(run).map(|logits| poor_rows(units, &logits)) {
+    match units.rough_logits(run).map(|logits| poor_rows(units, logits)) {
         Ok(rows) => report(units, rows),
         Err(error) => {
             let text = match EffectError::of(&error) {
@@ -63,7 +63,7 @@ pub(super) fn check(units: &mut Units, run: &Run) -> Result<()> {
 pub(super) fn bystanders(units: &Units, run: &Run) -> Option<(Vec<usize>, Notice)> {
     let idle = (0..2).find(|&arm| units.estimand().target(arm as f64) == 0.0)?;
     units.check_arms(SMALLEST_ARM).ok()?;
-    let error = units.rough_score(run).err()?;
+    let error = units.rough_logits(run).err()?;
     let EffectError::Separation { covariates, rows, .. } = EffectError::of(&error)? else {
         return None;
     };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Outcome, Units};
+use super::{Outcome, Score, Units};
 use crate::slices::{is_binary, pick};
 
 impl Units {
@@ -54,8 +54,7 @@ impl Units {
             poor_overlap: Vec::new(),
             unmatched: Vec::new(),
             matrix: OnceLock::new(),
-            sketch: OnceLock::new(),
-            propensity: OnceLock::new(),
+            score: Score::default(),
         }
     }
 }

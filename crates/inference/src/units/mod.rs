@@ -10,11 +10,12 @@ use causalkin_core::{Notice, NoticeKind, Result, Table};
 use nalgebra::DMatrix;
 
 pub(crate) use self::row_list::RowList;
+pub(crate) use self::score::Score;
 use crate::covariate::{Covariate, Values, label};
-use crate::linear::{Design, Sketch};
+use crate::linear::Design;
 use crate::slices::positions_where;
 use crate::uncertainty::Dependence;
-use crate::{EffectError, Estimand, Propensity, Study};
+use crate::{EffectError, Estimand, Study};
 
 /// The fewest units from which an arm has a variance.
 pub(crate) const SMALLEST_ARM: usize = 2;
@@ -37,8 +38,7 @@ pub struct Units {
     /// The table's rows that were left out, since their rare label occurs in one arm only.
     pub(crate) unmatched: Vec<usize>,
     pub(crate) matrix: OnceLock<DMatrix<f64>>,
-    pub(crate) sketch: OnceLock<Option<Sketch>>,
-    pub(crate) propensity: OnceLock<Result<Propensity, EffectError>>,
+    pub(crate) score: Score,
 }
 
 #[derive(Debug, Clone)]

@@ -27,11 +27,19 @@ pub(super) struct Shared<'a> {
 impl<'a> Shared<'a> {
     /// `None` unless every column is a plain amount, and this is less work than each equation's own.
     pub fn of(equations: &'a [Equation], signals: &Signals, run: &Run) -> Result<Option<Self>> {
-        let mut columns: Vec<_> = equations.iter().flat_map(columns_of).collect();
+        let depth = |equation: &Equation| columns_of(equation).map(|(_, lag)| lag).max();
+        let deepest = equations.iter().filter_map(depth).max();
+        // Lags cut episodes apart, and every column would be copied.
+        if deepest > Some(0) && signals.columns.log.episodes().count() > 1 {
+            return Ok(None);
+        }
+        // The others have more rows.
+        let sharing = || equations.iter().filter(|equation| depth(equation) == deepest);
+        let mut columns: Vec<_> = sharing().flat_map(columns_of).collect();
         columns.sort_unstable();
         columns.dedup();
         let work = |columns: usize| columns * (PREPARATION + columns / 2);
-        let apart: usize = equations.iter().map(|equation| work(equation.causes.len() + 2)).sum();
+        let apart: usize = sharing().map(|equation| work(equation.causes.len() + 2)).sum();
         let cost = signals.columns.log.rows() * work(columns.len() + 2);
         let is_plain = |at: usize| Ok(signals.is_complete_amount(columns[at].0));
         if work(columns.len() + 2) >= apart
