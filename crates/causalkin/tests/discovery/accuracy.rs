@@ -1,7 +1,8 @@
 //! Default F-PCMCI on random graphs, and on signals that only look related.
 
 use causalkin::prelude::*;
-use causalkin::scm::Equation;
+use causalkin::random_stream;
+use causalkin::scm::{Action, Equation, Scm};
 use rand::RngExt;
 
 use crate::support::*;
@@ -175,4 +176,41 @@ fn pcmci_rejects_one_true_null_in_twenty() {
         .sum();
     let share = rejected as f64 / (40.0 * 180.0);
     assert!((0.04..0.065).contains(&share), "{share}");
+}
+
+#[test]
+fn a_command_on_a_strict_schedule_is_not_put_down_to_its_effects() {
+    let robot = Scm::new([
+        Equation::new("throttle"),
+        Equation::new("speed").linear([("speed", 1, 0.7), ("throttle", 1, 2.5)]),
+        Equation::new("risk").linear([("risk", 1, 0.3), ("speed", 2, 0.8)]),
+    ])
+    .unwrap();
+    let is_exact = |&seed: &u64| {
+        let (mut random, mut levels) = (random_stream(seed, 0), Vec::new());
+        while levels.len() < 4_000 {
+            let rows = if seed % 2 == 0 { 20 } else { random.random_range(19..22) };
+            levels.extend(vec![f64::from(random.random_range(0..5)); rows]);
+        }
+        let driven = robot.under([Action::follow("throttle", levels)]).unwrap();
+        let model = FPcmci::new().fit(&driven.simulate(4_000, seed).unwrap()).unwrap();
+        cross_links(&model) == links(&[("throttle", 1, "speed"), ("speed", 2, "risk")])
+    };
+    assert!((0..20).filter(is_exact).count() >= 18);
+}
+
+#[test]
+fn an_end_stop_stays_the_cause_of_the_regular_turns_that_it_makes() {
+    let finds_the_stop = |&seed: &u64| {
+        let (mut random, mut place, mut drive) = (random_stream(seed, 0), vec![0.0], vec![1.0]);
+        for row in 0..3_000 {
+            let at: f64 = place[row];
+            place.push(at + 0.05 * drive[row] + random.random_range(-0.005..0.005));
+            drive.push(if at.abs() > 1.0 { -at.signum() } else { drive[row] });
+        }
+        let log = TimeSeries::from_columns([("place", place), ("drive", drive)]).unwrap();
+        let links = cross_links(&FPcmci::new().fit(&log).unwrap());
+        links.iter().any(|(source, _, _)| source == "place")
+    };
+    assert!((0..6).filter(finds_the_stop).count() >= 5);
 }

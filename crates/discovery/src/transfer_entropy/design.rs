@@ -69,6 +69,10 @@ impl<'a> Design<'a> {
                     let times = (0..rows.len() as i32).map(|row| first + f64::from(row) * step);
                     write(out, times, weights);
                 }
+                Shape::Due(variable) => {
+                    let due = signals.due(variable).unwrap_or_default().iter().skip(rows.start);
+                    write(out, due.copied(), weights);
+                }
                 Shape::Average { rate, .. } => {
                     write(out, self.averages[rate].iter().copied(), weights)
                 }

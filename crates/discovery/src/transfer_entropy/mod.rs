@@ -5,6 +5,7 @@ mod curves;
 mod design;
 mod errors;
 mod harmonics;
+mod holds;
 mod judge;
 mod leaks;
 mod line_fit;
@@ -159,6 +160,7 @@ fn for_each_target<T: Send>(
                 return Ok(Vec::new());
             };
             let (mut search, tested) = full_search(&signals, rules, level(task), &mut Vec::new())?;
+            let tested = holds::without_echoes(&mut search, tested)?;
             read(&mut search, &tested)
         })
     })?;

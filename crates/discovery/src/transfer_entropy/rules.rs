@@ -93,6 +93,7 @@ impl Rules {
                     && crossings(a).max(crossings(b)) >= 3.0 * CROSSINGS_PER_COLUMN
             }
             Shape::Time | Shape::Average { .. } => self.averages,
+            Shape::Due(_) => false,
         }
     }
 

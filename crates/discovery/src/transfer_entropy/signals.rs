@@ -1,6 +1,7 @@
 //! The log as the filter reads it, prepared once for all targets.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use causalkin_core::numerics::{Moments, Scale, Tile, dot, vectorised};
 use causalkin_core::{Lagged, Result, Run, TimeSeries, Window};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::curves::Curves;
 use super::design::Averages;
 use super::harmonics::Harmonics;
+use super::holds;
 
 /// The value that a standardised signal shows as 0, and the step that it shows as 1.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub(super) struct Signals<'a> {
     /// For each variable, as far as it is known, its running averages as the log begins.
     pub averages: Vec<Option<Averages>>,
     pub curves: Vec<Curves>,
+    /// For each signal, made when first needed.
+    due: Vec<OnceLock<Option<Vec<f64>>>>,
     moments: Moments<'a>,
     /// One for all lags of a variable, so that differences between its lags keep their meaning.
     scales: Vec<f64>,
@@ -65,6 +69,7 @@ impl<'a> Signals<'a> {
         work(Signals {
             window,
             run,
+            due: vec![OnceLock::new(); values.len()],
             values,
             harmonics,
             frames,
@@ -100,6 +105,11 @@ impl<'a> Signals<'a> {
         let steps = self.covariance(now, now) + self.covariance(previous, previous)
             - 2.0 * self.covariance(now, previous);
         (1.0 - steps / 2.0).clamp(-1.0, 1.0)
+    }
+
+    /// As [`holds::due`].
+    pub fn due(&self, variable: usize) -> Option<&[f64]> {
+        self.due[variable].get_or_init(|| holds::due(self.values[variable], self.window)).as_deref()
     }
 
     /// The [`crossings`] of each signal.

@@ -17,6 +17,9 @@ pub(super) enum Shape {
     Product(Lagged, Lagged),
     /// The row's number, so that a trend in the target is not put down to a source.
     Time,
+    /// The step that is due in a target which holds each value for a regular time. It is only
+    /// ever added to a finished model, to test the others.
+    Due(usize),
     /// A running average of the target, for the part of its own past that lies beyond the lags. It
     /// is a condition and never a link. It sorts last.
     Average {
@@ -34,7 +37,7 @@ impl Shape {
         let (first, second) = match self {
             Self::Curve(source) => (Some(source), None),
             Self::Product(a, b) => (Some(a), (a != b).then_some(b)),
-            Self::Time | Self::Average { .. } => (None, None),
+            Self::Time | Self::Due(_) | Self::Average { .. } => (None, None),
         };
         first.into_iter().chain(second)
     }
@@ -56,7 +59,7 @@ impl Shape {
     pub fn neighbours(self) -> Vec<Self> {
         let near = |node: Lagged| [node.lag - 1, node.lag + 1].map(|lag| Lagged { lag, ..node });
         match self {
-            Self::Time | Self::Average { .. } => Vec::new(),
+            Self::Time | Self::Due(_) | Self::Average { .. } => Vec::new(),
             Self::Curve(source) => near(source).map(Self::Curve).to_vec(),
             Self::Product(a, b) => {
                 [near(a).map(|a| Self::product(a, b)), near(b).map(|b| Self::product(a, b))]
@@ -80,6 +83,10 @@ impl Term {
 
     pub fn average(variable: usize, rate: usize) -> Self {
         Self { shape: Shape::Average { variable, rate }, grade: LINE }
+    }
+
+    pub fn due(variable: usize) -> Self {
+        Self { shape: Shape::Due(variable), grade: LINE }
     }
 
     pub fn width(self) -> usize {

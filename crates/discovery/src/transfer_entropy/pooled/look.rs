@@ -44,7 +44,7 @@ impl View<'_> {
             }
             Shape::Product(a, b) => [frames[a.variable], frames[b.variable]],
             Shape::Time => [Frame { centre: self.first_row as f64 + rows / 2.0, unit: rows }; 2],
-            Shape::Average { variable, .. } => [frames[variable]; 2],
+            Shape::Average { variable, .. } | Shape::Due(variable) => [frames[variable]; 2],
         };
         Watched { term, frames, hinges }
     }

@@ -192,6 +192,7 @@ impl WatchList {
                 Shape::Average { variable, rate } => {
                     term.grade == LINE && variable == self.target && rate < AVERAGE_RATES.len()
                 }
+                Shape::Due(_) => false,
                 _ => term.grade == LINE,
             };
             grade_fits && term.shape.sources().all(exists) && frames.iter().all(|f| f.unit > 0.0)
