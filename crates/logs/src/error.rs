@@ -48,6 +48,12 @@ pub enum Problem {
     #[error("the row has {found} fields but the header has {expected}")]
     FieldCount { found: usize, expected: usize },
 
+    #[error(
+        "the header returns with another column in the place of `{column}`; give joined files one \
+         order of columns"
+    )]
+    Reordered { column: String },
+
     #[error("a quotation mark in this row is never closed")]
     OpenQuote,
 

@@ -1,5 +1,6 @@
 //! What time stamps say about a series: the length of a step, and where rows were lost.
 
+mod doubled;
 mod pace;
 mod units;
 
@@ -13,8 +14,9 @@ impl TimeSeries {
     /// The stamps give [`Self::step_seconds`], if [`seconds_per_tick`] finds their unit. A new
     /// episode starts, with a notice, wherever they restart or show lost rows. Jitter cuts nothing,
     /// and neither do bursts at a steady mean pace or a late stamp that its neighbours make up for.
-    /// Rows that run from newest to oldest are reversed. Declare episodes first, so that their
-    /// borders raise no notice.
+    /// Rows that run from newest to oldest are reversed. Rows that were written twice are left out,
+    /// and no lag is read in a stretch at another rate. Declare episodes first, so that their borders
+    /// raise no notice.
     ///
     /// ```
     /// # use causalkin_core::TimeSeries;
@@ -45,16 +47,26 @@ impl TimeSeries {
     }
 
     fn with_stamps(mut self, name: &str, tick: Option<f64>) -> Result<Self> {
-        let stamps = self.remove(name)?;
+        let mut stamps = self.remove(name)?.to_vec();
         let mut intervals = self.intervals(&stamps);
         if count(&intervals, |interval| interval < 0.0) > 9 * count(&intervals, |i| i > 0.0) {
             self.reverse(name);
-            intervals = self.intervals(&stamps.iter().rev().copied().collect::<Vec<_>>());
+            stamps.reverse();
+            intervals = self.intervals(&stamps);
+        }
+        if let rows @ [_, ..] = &self.doubled_rows(&intervals)[..] {
+            self.notices.push(doubled::notice(name, rows.len()));
+            self.drop_rows(rows, &mut stamps);
+            intervals = self.intervals(&stamps);
         }
         let pace = Pace::of(&intervals).ok_or_else(|| Error::StillClock { name: name.into() })?;
-        let cuts: Vec<_> = (0..intervals.len()).filter(|&r| pace.breaks(&intervals, r)).collect();
+        let mut cuts: Vec<_> =
+            (0..intervals.len()).filter(|&r| pace.breaks(&intervals, r)).collect();
         self.notices.extend(gap_notice(name, &intervals, &cuts));
         self.notices.extend(repeat_notice(name, &intervals));
+        let hasty = pace.hasty_rows(&intervals);
+        self.notices.extend(hasty_notice(name, &hasty));
+        cuts.extend(hasty);
         cuts.iter().for_each(|&row| intervals[row] = f64::NAN);
         let total: f64 = intervals.iter().filter(|interval| interval.is_finite()).sum();
         let mean = total / count(&intervals, f64::is_finite) as f64;
@@ -127,6 +139,16 @@ fn gap_notice(name: &str, intervals: &[f64], cuts: &[usize]) -> Option<Notice> {
         "`{name}` shows {}, first before row {first} (counting from 0); the log was cut into \
          episodes there, so that no lag reaches across",
         found.join(" and ")
+    );
+    Some(Notice::new(NoticeKind::TimeGap, [name], message))
+}
+
+fn hasty_notice(name: &str, rows: &[usize]) -> Option<Notice> {
+    let message = format!(
+        "`{name}` shows a faster rate in {} rows, first at row {} (counting from 0); their lags \
+         would be shorter, so they take no part. Resample the log to use them",
+        rows.len(),
+        rows.first()?
     );
     Some(Notice::new(NoticeKind::TimeGap, [name], message))
 }

@@ -1,5 +1,7 @@
 //! The pace of the rows, told apart from jitter, bursts and lost rows.
 
+use std::ops::Range;
+
 use super::{count, is_step};
 
 /// The rows on each side of a long interval within which a late stamp may catch up.
@@ -10,6 +12,10 @@ const BURST_ROWS: usize = 32;
 const FEWEST_BURSTS: usize = 8;
 /// How far the paces of steady bursts differ. Polling that finds two rows or three gives 1.5.
 const BURST_SPREAD: f64 = 1.6;
+/// So many short intervals in succession are a change of rate, and no jitter.
+const FAST_ROWS: usize = 20;
+/// The intervals of such a stretch, as shares of the usual one.
+const FAST: Range<f64> = 0.01..0.7;
 
 /// The usual interval between rows, and the longest that jitter explains.
 pub(super) struct Pace {
@@ -41,6 +47,33 @@ impl Pace {
             return interval - made_up > 1.25 * self.usual;
         }
         interval < -0.5 * self.usual
+    }
+
+    /// The rows of the stretches that run at a faster rate.
+    pub fn hasty_rows(&self, intervals: &[f64]) -> Vec<usize> {
+        let is_fast = |interval: f64| !self.in_bursts && FAST.contains(&(interval / self.usual));
+        let fast: Vec<_> = (0..intervals.len()).filter(|&row| is_fast(intervals[row])).collect();
+        // Jitter may lengthen a few intervals within a stretch.
+        let goes_on = |&a: &usize, &b: &usize| {
+            b - a <= CATCH_UP_ROWS
+                && intervals[a..b].iter().all(|it| (0.0..self.longest).contains(it))
+        };
+        let excess = |rows: &[f64]| {
+            rows.iter().map(|it| it - self.usual).filter(|it| !it.is_nan()).sum::<f64>()
+        };
+        let is_hasty = |rows: &Range<usize>| {
+            let short = -excess(&intervals[rows.clone()]);
+            // A pause beside it that makes up the time shows a backlog, whose rows are steps.
+            let before = &intervals[rows.start.saturating_sub(CATCH_UP_ROWS)..rows.start];
+            let after = &intervals[rows.end..intervals.len().min(rows.end + CATCH_UP_ROWS)];
+            rows.len() >= FAST_ROWS
+                && short > (1.0 - FAST.end) * self.usual * rows.len() as f64
+                && ![before, after]
+                    .iter()
+                    .any(|beside| (0.5..2.0).contains(&(excess(beside) / short)))
+        };
+        let stretches = fast.chunk_by(goes_on).map(|rows| rows[0]..rows[rows.len() - 1] + 1);
+        stretches.filter(is_hasty).flatten().collect()
     }
 
     /// The most by which the first few of `neighbours` together fall short of the usual pace.
@@ -84,7 +117,7 @@ fn steady_pace<'a>(bursts: impl Iterator<Item = &'a [f64]>) -> Option<f64> {
     (5 * bursts.len() >= 4 * paces.len()).then(|| mean(&bursts.concat()))
 }
 
-fn percentile(values: &mut [f64], percent: usize) -> Option<f64> {
+pub(super) fn percentile(values: &mut [f64], percent: usize) -> Option<f64> {
     let rank = values.len().checked_sub(1)? * percent / 100;
     Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }

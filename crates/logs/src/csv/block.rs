@@ -8,7 +8,7 @@ use causalkin_core::numerics::vectorised;
 
 use super::fields::{Fields, first_line};
 use super::layout::{Layout, is_comment};
-use super::oddity::Oddity;
+use super::oddity::{Oddity, displaced_name, is_commented_header};
 use super::roles::Roles;
 use crate::Problem;
 
@@ -55,7 +55,11 @@ impl<'a> Block<'a> {
         self.starts.clear();
         while self.rows.len() < MAX_ROWS && !self.fields.rest().is_empty() {
             if holds_no_row(self.fields.rest(), self.layout) {
-                self.fields.skip_line();
+                if is_commented_header(self.fields.rest(), self.layout) {
+                    self.fields.skip_comment_mark();
+                } else {
+                    self.fields.skip_line();
+                }
             } else if !self.push_row()? {
                 break;
             }
@@ -103,12 +107,16 @@ impl<'a> Block<'a> {
             return Err(Problem::FieldCount { found, expected });
         }
         let cells = (0..found).map(|column| place(starts, column));
-        let (oddity, odd_cells) =
-            if Oddity::may_start(&self.fields.source[self.bytes..], self.layout) {
-                Oddity::of_row(cells, &mut self.fields, self.layout, self.roles)
-            } else {
-                (None, 0)
-            };
+        let (mut oddity, mut odd_cells) = (None, 0);
+        if Oddity::may_start(&self.fields.source[self.bytes..], self.layout) {
+            let Self { fields, layout, roles, .. } = self;
+            (oddity, odd_cells) = Oddity::of_row(cells.clone(), fields, layout, roles);
+            if let Some(name) =
+                oddity.is_none().then(|| displaced_name(cells, fields, layout)).flatten()
+            {
+                return Err(Problem::Reordered { column: name.clone() });
+            }
+        }
         self.rows.push(Row { line: self.lines + 1, odd_cells, oddity });
         self.starts.truncate(first + expected + 1);
         Ok(true)

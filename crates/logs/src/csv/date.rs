@@ -1,4 +1,4 @@
-//! Dates and times of day, as seconds.
+//! Dates, times of day and spans of time, as seconds.
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime;
@@ -20,7 +20,7 @@ pub(super) fn seconds(cell: &[u8]) -> Option<[f64; 2]> {
     if !cell.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    if let Some(time) = iso(cell).or_else(|| time_of_day(cell)) {
+    if let Some(time) = iso(cell).or_else(|| time_of_day(cell)).or_else(|| span(cell)) {
         return Some([time.as_secs_f64(); 2]);
     }
     let (day, time) = match cell.find(':') {
@@ -56,4 +56,15 @@ fn time_of_day(cell: &str) -> Option<SignedDuration> {
     let time =
         TIMES.iter().find_map(|format| strtime::parse(format, &cell).ok()?.to_time().ok())?;
     Some(time.duration_since(Time::midnight()))
+}
+
+/// As pandas writes it, `0 days 00:12:30`, or as a spreadsheet does, `12:30.5`.
+fn span(cell: &str) -> Option<SignedDuration> {
+    let Some((days, time)) =
+        [" days ", " days, ", " day, "].iter().find_map(|it| cell.split_once(it))
+    else {
+        let is_minutes = cell.get(1..3)?.contains(':') && cell.contains(['.', ',']);
+        return is_minutes.then(|| time_of_day(&format!("0:{cell}")))?;
+    };
+    Some(SignedDuration::from_hours(24 * i64::from(days.parse::<u16>().ok()?)) + time_of_day(time)?)
 }

@@ -40,6 +40,11 @@ impl<'a> Fields<'a> {
         self.end_field(first_line(self.rest).len());
     }
 
+    /// Passes over the `# ` that the line starts with.
+    pub fn skip_comment_mark(&mut self) {
+        self.rest = &self.rest[2..];
+    }
+
     /// Passes over a row, and adds to `starts` where each field starts and where one more would.
     /// False if a quotation is left open, which ends the text.
     #[inline(always)]

@@ -21,8 +21,14 @@ pub(super) struct Layout {
     pub decimal: Decimal,
     /// A distinct name for each column.
     pub names: Vec<String>,
-    /// The header's cells as written, or none.
+    /// The header's cells, or none.
     pub header: Vec<String>,
+    /// Whether it starts with `# `, as NumPy's does.
+    pub header_is_comment: bool,
+    /// Whether no two of its cells differ only in letter case.
+    ignores_case: bool,
+    /// For each column, whether the sample has a number in it.
+    pub has_numbers: Vec<bool>,
     /// The first rows of data.
     pub sample: Vec<Row>,
     /// The bytes and the lines above the first row of data.
@@ -61,9 +67,39 @@ impl Layout {
             Some(false) => Decimal::Point,
             None => decimal_mark(&sample, &names, separator)?,
         };
-        let header = header.iter().flat_map(|row| &row.cells).map(|cell| cell.0.clone()).collect();
+        let cells = header.iter().flat_map(|row| &row.cells);
+        let mut header: Vec<_> = cells.map(|cell| cell.0.clone()).collect();
+        let marked = header.first_mut().filter(|first| first.starts_with("# "));
+        let header_is_comment = marked.map(|first| first.drain(..2)).is_some();
+        let distinct =
+            |of: fn(&str) -> String| HashSet::<_>::from_iter(header.iter().map(|it| of(it))).len();
+        let ignores_case = distinct(str::to_ascii_lowercase) == distinct(str::to_owned);
+        let is_number = |column| sample.iter().any(|row| row.cell(column).1 == Kind::Number);
+        let has_numbers = (0..names.len()).map(is_number).collect();
         let (bytes, lines) = rows.last().map_or((0, 0), |row| (row.bytes, row.lines));
-        Ok(Self { separator, decimal, names, header, sample, bytes, lines, notices })
+        Ok(Self {
+            separator,
+            decimal,
+            names,
+            header,
+            header_is_comment,
+            ignores_case,
+            has_numbers,
+            sample,
+            bytes,
+            lines,
+            notices,
+        })
+    }
+
+    /// Whether `cell` spells this `name`. Each of several joined files may bring its byte-order mark.
+    #[inline]
+    pub fn spells(&self, name: &str, cell: &[u8]) -> bool {
+        let cell = match cell.strip_prefix("\u{feff}".as_bytes()) {
+            Some([b'"', quoted @ .., b'"']) => quoted,
+            unmarked => unmarked.unwrap_or(cell),
+        };
+        name.as_bytes() == cell || (self.ignores_case && name.as_bytes().eq_ignore_ascii_case(cell))
     }
 }
 
@@ -148,6 +184,11 @@ fn sample(text: &[u8], separator: u8) -> Result<Vec<Row>, ReadError> {
             if cells.len() > MAX_COLUMNS {
                 return Err(Problem::Limit { what: "columns", limit: MAX_COLUMNS }.into());
             }
+        }
+        // NumPy's header starts with `# `, which is no name even where spaces part the names.
+        if separator == b' ' && cells.len() > 1 && cells[0].0 == "#" {
+            cells.remove(0);
+            cells[0].0.insert_str(0, "# ");
         }
         let row = Row { cells, bytes: text.len() - fields.rest().len(), lines: fields.lines };
         // Of a block of comments only the last line matters, which may be the header.

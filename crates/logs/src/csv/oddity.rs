@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::fields::{Fields, written};
+use super::fields::{Fields, first_line, written};
 use super::layout::Layout;
 use super::roles::{Role, Roles};
 
 /// The first cells of a row that sums up the rows above it.
 const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+/// So many words of a row are sought among all the names, which may be very many.
+const NAMES_TRIED: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Oddity {
@@ -43,7 +45,7 @@ impl Oddity {
                     && layout.decimal.bare_number(unpadded).is_some()
             };
             let name = layout.header.get(column);
-            let repeats_name = name.is_some_and(|name| name.as_bytes() == cell) && !is_data();
+            let repeats_name = name.is_some_and(|name| layout.spells(name, cell)) && !is_data();
             oddity = Self::after(cell, column, oddity, repeats_name);
             if oddity.is_none() {
                 break;
@@ -67,6 +69,40 @@ impl Oddity {
             None
         }
     }
+}
+
+/// Whether the first line of `text` is a comment of the kind that the header is: a name for each column.
+pub(super) fn is_commented_header(text: &[u8], layout: &Layout) -> bool {
+    let line = text.strip_prefix(b"# ").filter(|_| layout.header_is_comment).map(first_line);
+    line.is_some_and(|line| {
+        let cells = line.split(|&byte| byte == layout.separator).map(<[u8]>::trim_ascii);
+        let cells = cells.filter(|cell| !cell.is_empty());
+        let is_known = |cell| layout.header.iter().any(|name| layout.spells(name, cell));
+        cells.clone().count() == layout.names.len() && cells.take(NAMES_TRIED).all(is_known)
+    })
+}
+
+/// The name of a column of numbers over which a header stands with another of the file's names.
+pub(super) fn displaced_name<'a>(
+    cells: impl Iterator<Item = Range<u32>>,
+    fields: &mut Fields,
+    layout: &'a Layout,
+) -> Option<&'a String> {
+    let over_numbers = cells.enumerate().filter(|it| layout.has_numbers.get(it.0) == Some(&true));
+    let mut tries = 0..NAMES_TRIED;
+    for (column, place) in over_numbers {
+        let (own, cell) = (layout.header.get(column)?, fields.cell(place));
+        // A row of data shows itself at its first number.
+        if cell.is_empty() || layout.decimal.value(cell).is_some() {
+            return None;
+        } else if !layout.spells(own, cell) {
+            tries.next()?;
+            if layout.header.iter().any(|name| layout.spells(name, cell)) {
+                return Some(own);
+            }
+        }
+    }
+    None
 }
 
 #[inline]

@@ -38,6 +38,7 @@ fn every_way_of_saving_gives_the_clean_values() {
     let texts = [
         CLEAN.replace('\n', "\r\n"),
         CLEAN.replace('\n', "\r"),
+        format!("# {}", CLEAN.replace(',', " ")),
         CLEAN.replace('\n', "\n\n"),
         CLEAN.replace('\n', ",\n"),
         CLEAN.replace(',', "\t"),

@@ -44,6 +44,38 @@ fn damaged_csv_is_refused_or_read_within_its_size() {
 }
 
 #[test]
+fn joined_files_start_episodes_unless_their_columns_differ_in_order() {
+    let joined = |header: &str| {
+        let text = format!("run,a,b\nx,1,2\nx,3,4\n{header}\ny,5,6\ny,7,8\n");
+        LogReader::new().read_csv(text.as_bytes())
+    };
+    for header in ["run,a,b", "\u{feff}run,a,b", "\u{feff}\"run\",a,b", "Run,A,B"] {
+        let log = joined(header).unwrap();
+        assert_eq!(log.episodes().collect::<Vec<_>>(), [0..2, 2..4], "{header}");
+    }
+    for header in ["run,b,a", "a,run,b"] {
+        let message = joined(header).unwrap_err().to_string();
+        assert!(message.contains("line 4") && message.contains("place of `a`"), "{message}");
+    }
+}
+
+#[test]
+fn a_joined_header_is_compared_behind_a_comment_mark_and_above_gaps() {
+    let read = |text: &str| LogReader::new().read_csv(text.as_bytes());
+    for separator in [",", " "] {
+        let joined = |header: &str| {
+            read(&format!("# x,y\n1,2\n3,4\n# {header}\n5,6\n7,8\n").replace(',', separator))
+        };
+        assert_eq!(joined("x,y").unwrap().episodes().count(), 2);
+        assert_eq!(joined("x,drifts").unwrap().episodes().count(), 1);
+        assert!(joined("y,x").unwrap_err().to_string().contains("place of `x`"));
+    }
+    for text in ["t,a,b\n0,,\n1,2,3\n2,3,4\nt,b,a\n3,4,5\n", "v,V\n1,2\n3,4\nV,v\n5,6\n"] {
+        assert!(read(text).unwrap_err().to_string().contains("header returns"), "{text}");
+    }
+}
+
+#[test]
 fn a_cut_line_is_seen_wherever_a_batch_of_the_file_ends() {
     let row = format!("{},2.500\n", "1".repeat(57));
     let in_first_batch = (4 << 20) / row.len();

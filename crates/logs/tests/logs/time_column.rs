@@ -128,3 +128,63 @@ fn whole_stamps_of_an_unknown_unit_claim_no_seconds() {
     let coarse = timed("t", (0..100).map(|k| f64::from(k / 10)));
     assert!(said(&coarse, NoticeKind::Timing).contains("seconds were assumed"));
 }
+
+#[test]
+fn rows_that_were_written_twice_count_once() {
+    let rows = (0..400).flat_map(|row| vec![f64::from(row); 1 + usize::from(row % 17 == 3)]);
+    let columns =
+        [("t", rows.clone().map(|row| row / 10.0).collect()), ("row", Vec::from_iter(rows))];
+    let log = TimeSeries::from_columns(columns).unwrap().with_cuts([212]);
+    let log = log.with_time_column("t").unwrap();
+    assert!(log.column("row").unwrap().iter().copied().eq((0..400).map(f64::from)));
+    assert_eq!(lengths(&log), [200, 200]);
+    assert!(said(&log, NoticeKind::Timing).contains("24 rows repeat"));
+}
+
+#[test]
+fn a_coarse_clock_keeps_the_rows_of_a_signal_at_rest() {
+    let by_row = |every: i32| Vec::from_iter((0..3_000).map(|row| f64::from(row / every)));
+    let log = TimeSeries::from_columns([("t_s", by_row(10)), ("gear", by_row(473))]).unwrap();
+    assert_eq!(log.with_time_column("t_s").unwrap().rows(), 3_000);
+}
+
+#[test]
+fn no_lag_is_read_in_a_faster_stretch() {
+    for fast in [0.05, 0.02, 0.065] {
+        let early = (0..400).map(|row| fast * f64::from(row));
+        let log =
+            timed("t", early.chain((0..1_000).map(|row| 400.0 * fast + 0.1 * f64::from(row))));
+        assert_eq!(lengths(&log), [vec![1; 400], vec![1_000]].concat(), "{fast}");
+        assert!((log.step_seconds().unwrap() - 0.1).abs() < 1e-9);
+        assert!(said(&log, NoticeKind::TimeGap).contains("faster rate in 400 rows"));
+    }
+}
+
+#[test]
+fn minutes_hours_and_the_days_of_a_spreadsheet_are_units_too() {
+    for (name, start, unit) in
+        [("Time [min]", 0.0, 60.0), ("t_h", 2.0, 3_600.0), ("t", 45_321.5, 86_400.0)]
+    {
+        let log = timed(name, (0..100).map(|row| start + 0.1 * f64::from(row) / unit));
+        assert!((log.step_seconds().unwrap() - 0.1).abs() < 1e-4, "{name}");
+    }
+    for (name, step) in
+        [("t", 0.001), ("t", 0.000_1), ("seconds_of_day", 0.01), ("time_of_day", 0.1)]
+    {
+        let log = timed(name, (0..100).map(|row| 45_321.5 + step * f64::from(row)));
+        assert!((log.step_seconds().unwrap() / step - 1.0).abs() < 1e-4, "{name}");
+    }
+}
+
+#[cfg(feature = "csv")]
+#[test]
+fn spans_of_time_serve_as_stamps() {
+    for stamps in [
+        ["0 days 23:59:59.500000", "1 days 00:00:00", "1 days 00:00:00.500000"],
+        ["58:59.5", "59:00.0", "59:00.5"],
+    ] {
+        let text = format!("t,a\n{},1\n{},2\n{},3\n", stamps[0], stamps[1], stamps[2]);
+        let log = causalkin_logs::LogReader::new().time("t").read_csv(text.as_bytes()).unwrap();
+        assert_eq!((log.step_seconds(), lengths(&log)), (Some(0.5), vec![3]));
+    }
+}
