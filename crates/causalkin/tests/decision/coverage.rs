@@ -43,6 +43,15 @@ fn linear_links_with_feedback() {
 }
 
 #[test]
+fn a_shift_that_is_held_on_a_quiet_outcome() {
+    let speed = Equation::new("speed").linear([("speed", 1, 0.9), ("throttle", 1, 0.1)]);
+    let throttle = Equation::new("throttle").linear([("throttle", 1, 0.5)]);
+    let scm = Scm::new([throttle, speed.noise(Noise::normal(0.0, 0.05))]).unwrap();
+    let question = WhatIf::new("throttle", "speed").shift_by(1.0).hold(10).after(10);
+    on_logs("a held shift", &scm, &question, |seed| scm.simulate(2_000, seed).unwrap());
+}
+
+#[test]
 fn a_short_experiment_in_a_long_log() {
     let jolted = Scm::new([Equation::new("throttle"), Equation::new("jolt")]).unwrap();
     let graph = Scm::new([

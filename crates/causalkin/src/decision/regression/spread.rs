@@ -7,6 +7,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The rows are summed in this many bins first, which the slow cosines cannot tell from the rows.
 const BINS: f64 = 512.0;
+const FEWEST_BINS: usize = 16;
 const FEWEST_COSINES: usize = 4;
 const MOST_COSINES: usize = 40;
 /// Half a period of the fastest cosine spans this many times the rows that depend on each other.
@@ -29,7 +30,7 @@ impl Spread {
     /// Student's t with one degree of freedom for each. Lazarus, Lewis, Stock and Watson (2018).
     pub fn in_time(influence: &[f64], horizon: usize) -> Self {
         let (rows, plain) = (influence.len() as f64, dot(influence, influence));
-        let squares = cosine_squares(influence, plain);
+        let squares = cosine_squares(influence, plain, horizon);
         let variance = |count: usize| squares[..count].iter().sum::<f64>() / count as f64;
         let fitting = |memory: f64| {
             ((rows / (MEMORIES * memory.max(1.0))) as usize).clamp(FEWEST_COSINES, MOST_COSINES)
@@ -57,13 +58,15 @@ impl Spread {
 /// Twice the squared product of the series with each of the slowest cosines.
 ///
 /// Time runs at the pace of the series' squares, whose sum is `squares`. Else the cosines would pass
-/// over a short experiment in a long log, whose influences sum to 0.
-fn cosine_squares(series: &[f64], squares: f64) -> [f64; MOST_COSINES] {
+/// over a short experiment in a long log, whose influences sum to 0. A bin has at least `horizon`
+/// rows, or that pace would stretch a burst until the cosines saw its rows as independent.
+fn cosine_squares(series: &[f64], squares: f64, horizon: usize) -> [f64; MOST_COSINES] {
     let (mut sums, squares) = ([0.0; MOST_COSINES], squares.max(f64::MIN_POSITIVE));
-    let (mut passed, mut total, mut length) = (0.0, 0.0, 0.0);
+    let (mut passed, mut total, mut length, mut start) = (0.0, 0.0, 0.0, 0);
+    let fewest = horizon.min(series.len() / FEWEST_BINS);
     for (row, value) in series.iter().enumerate() {
         (total, length) = (total + value, length + value * value);
-        if length * BINS < squares && row + 1 < series.len() {
+        if (length * BINS < squares || row + 1 < start + fewest) && row + 1 < series.len() {
             continue;
         }
         let first = (PI * (passed + length / 2.0) / squares).cos();
@@ -72,7 +75,7 @@ fn cosine_squares(series: &[f64], squares: f64) -> [f64; MOST_COSINES] {
             *sum += total * cosine;
             (before, cosine) = (cosine, 2.0 * first * cosine - before);
         }
-        (passed, total, length) = (passed + length, 0.0, 0.0);
+        (passed, total, length, start) = (passed + length, 0.0, 0.0, row + 1);
     }
     sums.map(|sum| 2.0 * sum * sum)
 }
