@@ -150,3 +150,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_time_limit_in_the_outcome_of_a_table_counts() {
+    let scm = Scm::new([Equation::new("boost"), Equation::new("seconds").linear([("boost", 1.0)])])
+        .unwrap();
+    let table = scm.sample(2_000, 1).unwrap();
+    let boost =
+        Vec::from_iter(table.column("boost").unwrap().iter().map(|&it| f64::from(it > 0.0)));
+    let timed = table.column("seconds").unwrap().iter().zip(&boost).zip(0_usize..);
+    let seconds =
+        timed.map(|((&it, &on), row)| if on == 0.0 && row.is_multiple_of(10) { 600.0 } else { it });
+    let table = Table::from_columns([("seconds", seconds.collect()), ("boost", boost)]).unwrap();
+    let answer = WhatIf::new("boost", "seconds").fit(&scm.dag().unwrap(), &table).unwrap();
+    assert!((answer.estimate.unwrap() + 58.0).abs() < 15.0 && has_notice(&answer.notices, "keeps"));
+}

@@ -124,6 +124,21 @@ fn any_small_table_gives_finite_numbers_or_an_error() {
 }
 
 #[test]
+fn a_time_limit_in_the_outcome_counts_and_an_error_code_does_not() {
+    let table = confounded(600, 5);
+    let (t, y) = (table.column("t").unwrap(), table.column("y").unwrap());
+    let effect = |level: f64| {
+        let failed =
+            |row: usize| if t[row] == 0.0 && row.is_multiple_of(8) { level } else { y[row] };
+        let effect = Aipw::new().fit(&study(&with_column(&table, "y", failed))).unwrap();
+        assert!(notes(&effect, NoticeKind::Wild, "y"));
+        effect.estimate
+    };
+    assert!((effect(3_600.0) + 450.0).abs() < 150.0);
+    assert!([-9_999.0, 999.9, 1e30].iter().all(|&code| (effect(code) - 2.0).abs() < 0.4));
+}
+
+#[test]
 fn a_glitch_in_the_outcome_is_skipped() {
     let table = confounded(400, 5);
     let glitched =

@@ -17,6 +17,8 @@ pub(super) struct Column {
     pub runs_backwards: bool,
     /// A full turn, if the column is an angle that goes all the way round.
     pub period: Option<f64>,
+    /// A far value that was masked, though it may be real.
+    pub masked_level: Option<f64>,
     pub findings: Vec<Finding>,
 }
 
@@ -32,6 +34,7 @@ impl Column {
             in_use: true,
             runs_backwards: false,
             period: None,
+            masked_level: None,
             findings: Vec::new(),
         }
     }

@@ -36,6 +36,7 @@ pub struct Screened {
     series: TimeSeries,
     scales: Vec<Scale>,
     periods: Vec<Option<f64>>,
+    masked_levels: Vec<Option<f64>>,
     set_aside: Vec<usize>,
     integrals: Vec<Integral>,
 }
@@ -89,15 +90,16 @@ impl Screened {
         }
         let scales = columns.iter().map(|column| column.scale).collect();
         let periods = columns.iter().map(|column| column.period).collect();
+        let masked_levels = columns.iter().map(|column| column.masked_level).collect();
         series.columns = columns.into_iter().map(|column| column.values).collect();
-        Self { series, scales, periods, set_aside, integrals }
+        Self { series, scales, periods, masked_levels, set_aside, integrals }
     }
 
     /// `log` as it is, for a fit with screening switched off.
     pub fn skipped(log: &TimeSeries) -> Self {
         let scales = log.columns().map(Scale::of).collect();
-        let (periods, set_aside, integrals) = Default::default();
-        Self { series: log.clone(), scales, periods, set_aside, integrals }
+        let (periods, masked_levels, set_aside, integrals) = Default::default();
+        Self { series: log.clone(), scales, periods, masked_levels, set_aside, integrals }
     }
 
     /// Puts a column that was set aside back as it is in `log`, the log that was screened. A
@@ -139,6 +141,12 @@ impl Screened {
     /// As [`Window::period`].
     pub fn period(&self, variable: usize) -> Option<f64> {
         self.periods.get(variable).copied().flatten()
+    }
+
+    /// The far value that was masked in this column of a table, if it comes back and is no customary
+    /// error code. It may be real, as a time limit is, so the outcome of a study keeps it.
+    pub fn masked_level(&self, variable: usize) -> Option<f64> {
+        self.masked_levels.get(variable).copied().flatten()
     }
 
     /// The columns that follow exactly from their own last value and other columns.

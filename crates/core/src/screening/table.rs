@@ -44,8 +44,16 @@ fn mask_wild(columns: &mut [Column], far: &[Vec<usize>]) {
     let is_wild =
         |&index: &usize| !far[index].is_empty() && !lone::is_answered(columns, far, index);
     for index in (0..columns.len()).filter(is_wild).collect::<Vec<_>>() {
-        let text = format!("a lone wild reading in {}; treated as missing", row_list(&far[index]));
+        let rows = row_list(&far[index]);
+        let level = lone::real_level(&columns[index], &far[index]);
         columns[index].edit(|values| far[index].iter().for_each(|&row| values[row] = f64::NAN));
+        columns[index].masked_level = level;
+        let text = match level {
+            Some(level) => {
+                format!("{level:?}, far from all other values, in {rows}; treated as missing")
+            }
+            None => format!("a lone wild reading in {rows}; treated as missing"),
+        };
         columns[index].note(Finding::new(NoticeKind::Wild, text));
     }
 }

@@ -28,18 +28,20 @@ pub(super) fn screened(
     if !study.screening {
         return Ok(values);
     }
-    let table = Screened::of_table(&study.table.select([&study.outcome])?, run)?.table();
+    let screened = Screened::of_table(&study.table.select([&study.outcome])?, run)?;
+    let table = screened.table();
     let mut findings = table.notices().iter().skip(study.table.notices().len());
     let Some(wild) = findings.find(|notice| notice.kind == NoticeKind::Wild) else {
         return Ok(values);
     };
     let masked = values.iter().zip(table.column(&study.outcome)?);
     let masked = masked.filter(|(seen, kept)| seen.is_finite() && !kept.is_finite());
-    if levels(&masked.map(|(&seen, _)| seen).collect::<Vec<_>>()).len() > 1 {
-        // Rare and costly events, such as crashes, may be just what the study is about.
+    let far = levels(&masked.map(|(&seen, _)| seen).collect::<Vec<_>>());
+    if far.len() > 1 || screened.masked_level(0).is_some() {
+        // Rare and costly events, such as crashes and time-outs, may be just what the study is about.
         let name = &study.outcome;
         let message = format!(
-            "`{name}`: a few different values lie far outside the rest and weigh heavily on the \
+            "`{name}`: a few values lie far outside the rest and weigh heavily on the \
              estimate; they were kept, so mark them as missing if they are glitches"
         );
         notices.push(Notice::new(NoticeKind::Wild, [name], message));

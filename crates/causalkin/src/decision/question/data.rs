@@ -39,6 +39,18 @@ impl Cleaned {
         Ok(())
     }
 
+    /// Puts back a far value of the `outcome` that may be real, such as a time limit, and says so.
+    pub fn keep_far_level(&mut self, outcome: usize) -> Option<Notice> {
+        let level = self.screened.masked_level(outcome)?;
+        self.screened.readmit(&self.raw, outcome);
+        let name = self.name(outcome);
+        let message = format!(
+            "`{name}`: as the outcome it keeps its value {level:?} after all; mark that as missing if \
+             it is an error code"
+        );
+        Some(Notice::new(NoticeKind::Wild, [name], message))
+    }
+
     /// The variables that were set aside for their gaps, if their rows line up with the others.
     pub fn mostly_empty(&self) -> Vec<usize> {
         let found = self.check_order().map(|()| self.found_with(NoticeKind::Empty));

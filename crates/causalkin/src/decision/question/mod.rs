@@ -52,10 +52,11 @@ impl<'a> Question<'a> {
         let mut notices = Vec::new();
         let (hold, horizon) = timing::steps(settings, D::IN_TIME, &log, delay, &mut notices)?;
 
-        let data = Cleaned::new(log, D::IN_TIME, settings.screening, &wiring.linked(), run)?;
+        let mut data = Cleaned::new(log, D::IN_TIME, settings.screening, &wiring.linked(), run)?;
         [treatment, outcome].into_iter().try_for_each(|variable| data.check_usable(variable))?;
         let of_search = |notice: &&Notice| !data.series().notices().contains(notice);
         notices.extend(graph.notices.iter().filter(of_search).cloned());
+        notices.extend(data.keep_far_level(outcome));
         changes::check_outcome(&data, outcome)?;
         let changes = Changes::new(settings, &data, treatment, &mut notices)?;
         Ok(Self {
@@ -158,10 +159,11 @@ impl<'a> Question<'a> {
         let matters = |name: &String| {
             ends.contains(&name) || was_read(name) || self.log().index_of(name).is_err()
         };
-        // A column that was too empty to use may be a confounder.
+        // A column that was too empty to use may be a confounder, and a slow one sets every row.
         let is_relevant = |it: &&Notice| {
             it.variables.is_empty()
-                || [NoticeKind::Empty, NoticeKind::Categorical].contains(&it.kind)
+                || [NoticeKind::Empty, NoticeKind::Categorical, NoticeKind::Resampled]
+                    .contains(&it.kind)
                 || it.variables.iter().any(matters)
         };
         let is_outdated =

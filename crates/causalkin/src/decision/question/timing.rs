@@ -28,9 +28,17 @@ pub fn steps(
     let horizon = after.unwrap_or(if in_time { soonest } else { 0 });
     Error::check_setting(in_time || horizon == 0, "after", horizon, "0 for a table")?;
     let longest = log.episodes().map(|rows| rows.len()).max().unwrap_or(0);
-    let allowed = format!("short enough for the {longest} steps of the longest episode");
+    let gaps = log.notices().iter().find(|notice| notice.kind == NoticeKind::TimeGap);
+    let cause = gaps.map_or_else(String::new, |notice| format!(" ({notice})"));
+    let allowed = format!("short enough for the {longest} steps of the longest episode{cause}");
     let (name, steps) = if after.is_some() { ("after", horizon) } else { ("hold", hold) };
-    Error::check_setting(horizon < longest, name, steps, &allowed)?;
+    if horizon >= longest {
+        return Err(Error::InvalidSetting {
+            name,
+            value: worded(steps, log.step_seconds()),
+            allowed,
+        });
+    }
     if is_own && horizon < hold {
         let problem = "is both the treatment and the outcome, which makes sense only in a log and \
                        after the action has ended";

@@ -68,3 +68,16 @@ pub(super) fn rare_far_rows(column: &Column, bulk: Bulk) -> Option<Vec<usize>> {
     let one_in = if is_code(&rows) { 10 } else { 50 };
     (!rows.is_empty() && rows.len() <= FEW.max(column.present / one_in)).then_some(rows)
 }
+
+/// Whether drivers like to use `value` for no reading: all nines, or the end of an integer type.
+/// One of four digits or more may have been scaled, as in 999.9 and 655.35.
+pub(in crate::screening) fn is_customary_code(value: f64) -> bool {
+    let is_code = |size: f64| {
+        let nines = (2..10).any(|digits| size + 1.0 == 10_f64.powi(digits));
+        let ends_type = |bits: i32| size + 1.0 == 2_f64.powi(bits) || size == 2_f64.powi(bits);
+        nines || [7, 8, 15, 16, 31, 32].into_iter().any(ends_type)
+    };
+    let is_scaled_code =
+        |size: f64| size > 1_000.0 && (size - size.round()).abs() < 0.01 && is_code(size.round());
+    is_code(value.abs()) || [10.0, 100.0].into_iter().any(|by| is_scaled_code(by * value.abs()))
+}

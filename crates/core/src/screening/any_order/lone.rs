@@ -1,6 +1,6 @@
 //! Absurd readings in a table, where no neighbouring row can vouch for them.
 
-use super::far::{APART, Bulk, NORMAL_DEVIATION, rare_far_rows};
+use super::far::{APART, Bulk, NORMAL_DEVIATION, is_customary_code, rare_far_rows};
 use crate::numerics::{finite, one_if, totals};
 use crate::screening::column::Column;
 use crate::screening::rows::scattered;
@@ -8,6 +8,8 @@ use crate::screening::sums::quantile;
 
 /// An absurd value lies this many times as far out as any sound one. A heavy tail has no such gap.
 const GAP: f64 = 10.0;
+/// No real level of a column lies so many deviations from the rest.
+const UNREAL: f64 = 1e6;
 /// Of this many scattered rows, under a quarter lie where half of all do with a chance of 10⁻¹⁴.
 const SAMPLED: usize = 255;
 
@@ -58,6 +60,17 @@ fn is_cleared(column: &Column) -> bool {
     );
     let half = column.present as f64 / 2.0;
     commonest > half + 1.0 || (!sample.is_empty() && below.max(between).max(above) < half)
+}
+
+/// The value of the `far` rows, if it may well be real, as a time limit or the heaviest load is:
+/// it comes back, and does not look like an error code.
+pub(in crate::screening) fn real_level(column: &Column, far: &[usize]) -> Option<f64> {
+    let (values, [first, _, ..]) = (&column.values, far) else { return None };
+    let level = values[*first];
+    let is_real = far.iter().all(|&row| values[row] == level)
+        && !is_customary_code(level)
+        && Bulk::from_sample(values, values.len()).distance(level) < UNREAL;
+    is_real.then_some(level)
 }
 
 /// Whether the far rows of the column `index` are real events, which another column shows too.

@@ -5,6 +5,7 @@
 
 use super::Log;
 use crate::numerics::finite;
+use crate::screening::any_order::far::is_customary_code;
 use crate::screening::column::Column;
 use crate::screening::rows::scattered;
 use crate::screening::sums::quantile;
@@ -65,14 +66,6 @@ fn ends(column: &Column, values: impl Iterator<Item = f64>) -> [(f64, f64); 2] {
 }
 
 impl Code {
-    /// Whether the value is all nines, or the end of an integer type.
-    pub fn is_customary(&self) -> bool {
-        let size = self.value.abs();
-        let nines = (2..10).any(|digits| size + 1.0 == 10_f64.powi(digits));
-        let ends_type = |bits: i32| size + 1.0 == 2_f64.powi(bits) || size == 2_f64.powi(bits);
-        nines || [7, 8, 15, 16, 31, 32].into_iter().any(ends_type)
-    }
-
     pub fn bursts(&self) -> Vec<&[usize]> {
         self.rows.chunk_by(|a, b| a + 1 == *b).collect()
     }
@@ -91,12 +84,12 @@ impl Code {
 
     /// How far out the value must lie to be a code, or `None` if it is none at any distance.
     fn least_distance(&self, log: &Log, index: usize) -> Option<f64> {
-        let least = if self.is_at_edges(log) && !self.is_customary() {
+        let least = if self.is_at_edges(log) && !is_customary_code(self.value) {
             AT_EDGE
         } else if self.value == 0.0 {
             // A wheel at rest reads exactly 0, however steadily it turns otherwise.
             return None;
-        } else if self.is_customary() {
+        } else if is_customary_code(self.value) {
             CUSTOMARY
         } else if self.rows.len() == 1 {
             return None;

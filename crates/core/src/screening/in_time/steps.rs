@@ -17,7 +17,7 @@ pub(super) struct Steps {
     pub largest: f64,
     /// The column's mean in each stretch, or NaN where it is missing.
     pub levels: [f64; STRETCHES],
-    /// That of the values themselves.
+    /// The variance of the values, where `variance` is that of the steps.
     pub column_variance: f64,
 }
 

@@ -3,7 +3,7 @@
 use super::{Log, codes};
 use crate::NoticeKind;
 use crate::numerics::finite;
-use crate::screening::any_order::far::{Bulk, far_rows};
+use crate::screening::any_order::far::{Bulk, far_rows, is_customary_code};
 use crate::screening::column::Finding;
 use crate::screening::rows::scattered;
 use crate::wording::row_list;
@@ -38,7 +38,7 @@ fn mask_codes(log: &mut Log, index: usize) {
             let bursts = code.bursts();
             // A sensor may well fail whenever another column is extreme, and 999 is still no reading.
             !is_answered(log, index, &bursts)
-                && (code.is_customary() || !is_caused(log, index, &bursts))
+                && (is_customary_code(code.value) || !is_caused(log, index, &bursts))
         });
         if found.is_empty() {
             return;
