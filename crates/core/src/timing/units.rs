@@ -8,11 +8,10 @@ const DAY: f64 = 86_400.0;
 
 /// The length in seconds of one unit of the time column `name`, if anything tells it.
 ///
-/// The last word of the name decides if it is a unit, as in `stamp_ns` or `time [ms]`, and the first
-/// in `ms_of_day`. Otherwise
-/// stamps from 10¹¹, 10¹⁴ and 10¹⁷ up count milli-, micro- and nanoseconds since 1970. Smaller ones
-/// count seconds if they have fractions, or the size of seconds since 1970. A spreadsheet's days since
-/// 1900 are known by their size and their steps.
+/// The last word of the name decides if it is a unit, as in `stamp_ns` or `time [ms]`; in
+/// `ms_of_day` it is the first. Otherwise stamps from 10¹¹, 10¹⁴ and 10¹⁷ up count milli-, micro-
+/// and nanoseconds since 1970. Smaller ones count seconds if they have fractions, or the size of
+/// seconds since 1970. A spreadsheet's days since 1900 are known by their size and their steps.
 pub fn seconds_per_tick(name: &str, stamps: &[f64]) -> Option<f64> {
     let name = name.to_lowercase();
     let words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());

@@ -50,7 +50,8 @@ impl Default for Interactions {
 pub enum Variance {
     /// [`Hc2`](Self::Hc2), plus the sampling of the covariates along which the effect varies. The
     /// others give the error of the effect for exactly these covariate values. From 2,500 rows for
-    /// each column on, it builds on [`Hc1`](Self::Hc1) if no row has enough influence for the two to differ by 1%.
+    /// each column on, it builds on [`Hc1`](Self::Hc1) if no row has enough influence for the two
+    /// to differ by 1%.
     #[default]
     Population,
     /// `Σr² / (n − k)` for all rows alike.

@@ -10,7 +10,8 @@ use crate::screening::sums::quantile;
 const GAP: f64 = 10.0;
 /// No real level of a column lies so many deviations from the rest.
 const UNREAL: f64 = 1e6;
-/// Of this many scattered rows, under a quarter lie where half of all do with a chance of 10⁻¹⁴.
+/// An interval with half of the rows holds a quarter of so many scattered ones, but for a chance of
+/// 10⁻¹⁴.
 const SAMPLED: usize = 255;
 
 /// The rows whose values are rare, far out, and far beyond all the others too.
