@@ -16,7 +16,8 @@ use serde::Serialize;
 
 use self::models::Models;
 use crate::input::Input;
-use crate::options::{Optional, trimmed};
+use crate::names::listed;
+use crate::options::Optional;
 use crate::progress::Bar;
 use crate::{output, timing};
 
@@ -24,7 +25,7 @@ use crate::{output, timing};
 #[command(allow_negative_numbers = true)]
 pub struct Effect {
     /// The column that says which rows were treated
-    #[arg(long, value_name = "COL", value_delimiter = ',', required = true)]
+    #[arg(long, value_name = "COL", required = true)]
     treatment: Vec<String>,
 
     /// The column that the treatment may affect
@@ -32,7 +33,7 @@ pub struct Effect {
     outcome: String,
 
     /// The columns to adjust for; '' for none [default: every other column]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B")]
     covariates: Option<Vec<String>>,
 
     /// The treatment's value that marks the treated [default: the higher, or yes, on, new, ...]
@@ -270,16 +271,17 @@ impl Effect {
     }
 
     fn study(&self) -> Result<Study> {
-        let covariates = self.covariates.as_deref().map(trimmed);
+        let covariates = self.covariates.as_deref().map(listed);
+        let mut treatments = listed(&self.treatment).into_iter();
         let table = self.input.read_table(self.threads)?;
-        let study = Study::new(&table, &self.treatment[0], &self.outcome)
+        let study = Study::new(&table, treatments.next().unwrap_or_default(), &self.outcome)
             .estimand(self.estimand.build())
             .screening(!self.no_screening)
             .set(covariates, Study::covariates)
             .set(self.treated.as_ref(), Study::treated)
             .set(self.cluster.as_ref(), Study::clustered_by);
         let study = if self.autocorrelated { study.autocorrelated() } else { study };
-        Ok(self.treatment[1..].iter().fold(study, Study::and_treatment))
+        Ok(treatments.fold(study, Study::and_treatment))
     }
 
     fn control(&self) -> Control {

@@ -7,7 +7,7 @@ use causalkin::{Error, Result};
 use clap::Args;
 use serde::Serialize;
 
-use crate::options::{split, trimmed};
+use crate::names::{listed, split};
 use crate::timing;
 
 #[derive(Args)]
@@ -17,15 +17,15 @@ pub struct Identify {
     graph: String,
 
     /// The variables that are set
-    #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
+    #[arg(long, value_name = "A,B", required = true)]
     treatment: Vec<String>,
 
     /// The variables whose law is wanted
-    #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
+    #[arg(long, value_name = "A,B", required = true)]
     outcome: Vec<String>,
 
     /// The variables that are seen and conditioned on
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B")]
     given: Vec<String>,
 
     /// The variables that were set together in an experiment at hand; repeat it for each experiment
@@ -37,7 +37,7 @@ pub struct Identify {
     no_observations: bool,
 
     /// The variables that a suggested experiment may set [default: all]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Experiments")]
+    #[arg(long, value_name = "A,B", help_heading = "Experiments")]
     settable: Option<Vec<String>>,
 
     /// Has no effect, since identification draws no random numbers
@@ -79,14 +79,14 @@ impl Identify {
     /// Returns the text to print. An effect that is not identifiable is an answer and no error.
     pub fn run(&self) -> Result<String> {
         let graph = self.read_graph()?;
-        let query = Query::new(trimmed(&self.treatment), trimmed(&self.outcome))
-            .given(trimmed(&self.given));
+        let query =
+            Query::new(listed(&self.treatment), listed(&self.outcome)).given(listed(&self.given));
         let gid = self.identifier()?;
         let (answer, fit_seconds) = timing::repeated(self.repeat, || gid.identify(&graph, &query))?;
         let (formula, hedge) = (answer.formula(), answer.hedge());
         // Asked even after a formula, so that a misspelt name is always an error.
         let advice = match &self.settable {
-            Some(names) => gid.advise(&graph, &query, trimmed(names))?,
+            Some(names) => gid.advise(&graph, &query, listed(names))?,
             None if hedge.is_some() => gid.advise(&graph, &query, graph.nodes())?,
             None => Advice::NothingNeeded,
         };
@@ -114,7 +114,7 @@ impl Identify {
     fn identifier(&self) -> Result<Gid> {
         let observed = Gid::new().observations(!self.no_observations);
         self.experiment.iter().try_fold(observed, |gid, list| {
-            let set: Vec<_> = split(list).collect();
+            let set = split(list);
             Error::check_setting(!set.is_empty(), "--experiment", list, "at least one name")?;
             Ok(gid.experiment(set))
         })
@@ -122,7 +122,8 @@ impl Identify {
 
     fn read_graph(&self) -> Result<Admg> {
         // A question needs two nodes, so text without an arrow or a separator was meant as a path.
-        let has_syntax = ["->", "<-", "--", ",", ";", "\n"].iter().any(|s| self.graph.contains(s));
+        let has_syntax =
+            ["->", "<-", "--", "→", "←", ",", ";", "\n"].iter().any(|s| self.graph.contains(s));
         if has_syntax && !Path::new(&self.graph).is_file() {
             return self.graph.parse();
         }

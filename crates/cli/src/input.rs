@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 use causalkin::prelude::*;
 use clap::Args;
 
-use crate::options::{Optional, columns_of, name};
+use crate::names::{listed, listed_columns};
+use crate::options::Optional;
 
 /// Which log to read, and how.
 #[derive(Args, Clone)]
@@ -12,23 +13,23 @@ pub struct Input {
     file: PathBuf,
 
     /// Use only these columns; a bag's are named /topic/field/path
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name, help_heading = "Input")]
+    #[arg(long, value_name = "A,B", help_heading = "Input")]
     columns: Vec<String>,
 
     /// Logs: the column of time stamps; no lag reaches across a gap in it
     #[arg(long, value_name = "COL", help_heading = "Input")]
     time: Option<String>,
 
-    /// Logs: the column that changes when a new episode starts
+    /// Logs: the column that changes when a new episode starts; `effect` has --cluster instead
     #[arg(long, value_name = "COL", help_heading = "Input")]
     episode: Option<String>,
 
     /// Logs: a column that is an angle and wraps around; may be repeated
-    #[arg(long, value_name = "COL", value_delimiter = ',', value_parser = name, help_heading = "Input")]
+    #[arg(long, value_name = "COL", help_heading = "Input")]
     angle: Vec<String>,
 
     /// A column whose numbers are labels, such as a gear; may be repeated
-    #[arg(long, value_name = "COL", value_delimiter = ',', value_parser = name, help_heading = "Input")]
+    #[arg(long, value_name = "COL", help_heading = "Input")]
     categorical: Vec<String>,
 
     /// Resample to this many rows a second
@@ -42,6 +43,10 @@ pub struct Input {
     /// Whether 1,234 has a decimal comma, if the file does not tell
     #[arg(long, value_name = "BOOL", help_heading = "Input")]
     decimal_comma: Option<bool>,
+
+    /// What a command needs whether or not `columns` lists it.
+    #[arg(skip)]
+    needed: Vec<String>,
 }
 
 impl Input {
@@ -56,33 +61,23 @@ impl Input {
     }
 
     /// The same input, with `names` among its columns.
-    pub fn with_columns(&self, names: &[&String]) -> Self {
-        let mut input = self.clone();
-        for &name in names {
-            if !input.columns.is_empty() && !input.columns.contains(name) {
-                input.columns.push(name.clone());
-            }
-        }
-        input
+    pub fn with_columns(&self, names: &[&str]) -> Self {
+        Self { needed: names.iter().map(|&name| name.into()).collect(), ..self.clone() }
     }
 
     pub fn read(&self, threads: Option<usize>) -> Result<TimeSeries> {
         let log = self.reader(threads).read(&self.file)?;
-        self.check_text_was_read(&log, &self.categorical)?;
+        self.check_text_was_read(&log, &listed(&self.categorical))?;
         let [angles, labels] =
             [&self.angle, &self.categorical].map(|names| spelled_out(names, &log));
         log.with_angles(angles)?.with_categorical(labels)
     }
 
     /// Says how to get at one of `names` that is in the file but not in `log`.
-    pub fn check_text_was_read<'a>(
-        &self,
-        log: &TimeSeries,
-        names: impl IntoIterator<Item = &'a String>,
-    ) -> Result<()> {
-        let unread = |name: &&String| log.index_of(name).is_err() && self.columns.is_empty();
-        let left_out = |name: &&String| log.notices().iter().any(|n| n.variables.contains(name));
-        match names.into_iter().filter(unread).find(left_out) {
+    pub fn check_text_was_read(&self, log: &TimeSeries, names: &[&str]) -> Result<()> {
+        let unread = |name: &&str| log.index_of(name).is_err() && self.columns.is_empty();
+        let noticed = || log.notices().iter().flat_map(|notice| &notice.variables);
+        match names.iter().copied().filter(unread).find(|name| noticed().any(|it| it == name)) {
             Some(name) => Err(Error::custom(format!(
                 "this column of text is read only if --columns lists it; add `{name}` there"
             ))),
@@ -93,14 +88,20 @@ impl Input {
     pub fn read_table(&self, threads: Option<usize>) -> Result<Table> {
         Error::check_setting(self.angle.is_empty(), "angle", &self.angle, "left out for a table")?;
         let table = self.reader(threads).read_table(&self.file)?;
-        self.check_text_was_read(table.as_series(), &self.categorical)?;
+        self.check_text_was_read(table.as_series(), &listed(&self.categorical))?;
         let labels = spelled_out(&self.categorical, table.as_series());
         table.with_categorical(labels)
     }
 
     fn reader(&self, threads: Option<usize>) -> LogReader {
+        let mut columns = listed(&self.columns);
+        for name in &self.needed {
+            if !columns.is_empty() && !columns.contains(&name.as_str()) {
+                columns.push(name);
+            }
+        }
         LogReader::new()
-            .columns(&self.columns)
+            .columns(columns)
             .set(self.time.as_ref(), LogReader::time)
             .set(self.episode.as_ref(), LogReader::episode)
             .set(self.rate, LogReader::rate)
@@ -111,5 +112,5 @@ impl Input {
 }
 
 fn spelled_out(names: &[String], log: &TimeSeries) -> Vec<String> {
-    names.iter().flat_map(|name| columns_of(name, log.names())).map(String::from).collect()
+    listed_columns(names, log.names()).into_iter().map(String::from).collect()
 }

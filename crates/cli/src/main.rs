@@ -4,6 +4,7 @@ mod discover;
 mod effect;
 mod identify;
 mod input;
+mod names;
 mod options;
 mod output;
 mod progress;
@@ -57,7 +58,8 @@ fn main() -> ExitCode {
     match text.and_then(|text| output::print(&text)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {error}");
+            let hint = names::quoting_hint(&error).map(|it| format!("; {it}")).unwrap_or_default();
+            let _ = writeln!(io::stderr(), "error: {error}{hint}");
             ExitCode::FAILURE
         }
     }

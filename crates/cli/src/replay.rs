@@ -13,7 +13,8 @@ use serde::Serialize;
 
 use crate::discover::{Reporting, Search};
 use crate::input::Input;
-use crate::options::{Optional, columns_of, trimmed};
+use crate::names::listed_columns;
+use crate::options::Optional;
 use crate::{output, timing};
 
 #[derive(Args)]
@@ -27,7 +28,7 @@ pub struct Replay {
     search: Search,
 
     /// The columns that the robot can drive; only they are suggested [default: all]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Stream")]
+    #[arg(long, value_name = "A,B", help_heading = "Stream")]
     controllable: Option<Vec<String>>,
 
     /// VARIABLE was set at random in the rows where the column FLAG is not 0; may be repeated
@@ -91,10 +92,10 @@ impl Replay {
                 path.display()
             )));
         }
-        let flags: Vec<_> = self.intervened.iter().skip(1).step_by(2).collect();
+        let flags: Vec<_> = self.intervened.iter().skip(1).step_by(2).map(String::as_str).collect();
         let log = self.input.with_columns(&flags).read(self.search.threads)?;
         let names: Vec<_> =
-            log.names().iter().filter(|name| !flags.contains(name)).cloned().collect();
+            log.names().iter().filter(|name| !flags.contains(&name.as_str())).cloned().collect();
         let mut learner = self.learner(&names)?;
 
         let mut seconds: Vec<Vec<f64>> = Vec::new();
@@ -132,10 +133,7 @@ impl Replay {
     }
 
     fn method(&self, names: &[String]) -> Continual {
-        let controllable = self
-            .controllable
-            .as_deref()
-            .map(|given| trimmed(given).into_iter().flat_map(|name| columns_of(name, names)));
+        let controllable = self.controllable.as_deref().map(|given| listed_columns(given, names));
         self.search
             .for_stream(names)
             .set(self.window, Continual::window)

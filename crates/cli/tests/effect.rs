@@ -231,3 +231,17 @@ fn networks_give_effects_for_rows_arms_and_doses() {
     assert_eq!(doses["dose_response"][0]["treatment"], "payload");
     assert!(std::fs::read_to_string(folder.path().join("curve.svg")).unwrap().contains("polyline"));
 }
+
+#[test]
+fn a_name_with_a_comma_is_taken_in_quotes() {
+    let folder = folder();
+    let (plain, path) = (report(&folder, "--covariates payload"), folder.path().join("laps.csv"));
+    let text = std::fs::read_to_string(&path).unwrap().replacen("payload", "\"payload,kg\"", 1);
+    std::fs::write(path, text).unwrap();
+    let quoted = report(&folder, "--columns \"payload,kg\",boost,energy");
+    assert_eq!(quoted["estimate"], plain["estimate"]);
+    for list in ["--columns", "--covariates"] {
+        let error = effect(&folder, &format!("boost --treated fast {list} payload,kg")).stderr;
+        assert!(String::from_utf8_lossy(&error).contains("'\"payload,kg\"'"), "{list}");
+    }
+}

@@ -1,7 +1,10 @@
 //! What any method found, as the command prints it.
 
-use causalkin::discovery::{AmbiguousTriple, Dropped, EdgeFrequencies, EdgeFrequency, VarModel};
+use causalkin::discovery::{
+    AmbiguousTriple, Dropped, EdgeFrequencies, EdgeFrequency, Structure, VarModel,
+};
 use causalkin::graph::LaggedGraph;
+use causalkin::plot::{self, Annotation};
 use causalkin::prelude::*;
 use serde::Serialize;
 
@@ -48,6 +51,24 @@ impl Found {
 
     pub fn to_dot(&self) -> String {
         if let Self::Table(model, _) = self { model.to_dot() } else { self.graph().to_dot() }
+    }
+
+    /// A table's picture says nothing of lags.
+    pub fn to_svg(&self) -> String {
+        let Self::Table(model, _) = self else { return plot::summary_graph(self.graph()) };
+        let strength = |source: &str, _, target: &str| {
+            let link = model.link(source, target).or_else(|| model.link(target, source))?;
+            Some(match link.signed {
+                true => Annotation::Weight(link.strength),
+                false => Annotation::Text(format!("{:.2}", link.strength)),
+            })
+        };
+        match model.structure() {
+            Structure::Dag(graph) => plot::annotated_graph(graph, strength),
+            Structure::Cpdag(graph) => plot::annotated_graph(graph, strength),
+            Structure::Pag(graph) => plot::annotated_graph(graph, strength),
+            _ => plot::summary_graph(self.graph()),
+        }
     }
 
     pub fn to_text(&self) -> String {

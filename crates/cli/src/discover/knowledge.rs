@@ -3,12 +3,12 @@
 use causalkin::prelude::*;
 use clap::Args;
 
-use crate::options::{columns_of, name, split};
+use crate::names::{columns_of, listed_columns};
 
 #[derive(Args, Clone)]
 pub struct Knowledge {
     /// A column that nothing else drives, such as an operator's command
-    #[arg(long, value_name = "COL", value_delimiter = ',', value_parser = name)]
+    #[arg(long, value_name = "COL")]
     exogenous: Vec<String>,
 
     /// Rule out a link; may be repeated
@@ -40,13 +40,11 @@ impl Knowledge {
     }
 
     pub fn exogenous<'a>(&'a self, columns: &'a [String]) -> impl Iterator<Item = &'a str> {
-        self.exogenous.iter().flat_map(|name| columns_of(name, columns))
+        listed_columns(&self.exogenous, columns).into_iter()
     }
 
     pub fn tiers<'a>(&'a self, columns: &'a [String]) -> impl Iterator<Item = Vec<&'a str>> {
-        self.tier
-            .iter()
-            .map(|tier| split(tier).flat_map(|name| columns_of(name, columns)).collect())
+        self.tier.chunks(1).map(|tier| listed_columns(tier, columns))
     }
 
     pub fn forbidden<'a>(&'a self, columns: &'a [String]) -> impl Iterator<Item = [&'a str; 2]> {

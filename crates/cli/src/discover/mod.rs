@@ -45,9 +45,8 @@ impl Discover {
             let table = self.input.read_table(self.search.threads)?;
             (table.rows(), self.fit_table(&table)?)
         };
-        let graph = found.graph();
-        let (summary, grid) = (|| plot::summary_graph(graph), || plot::lag_grid(graph));
-        self.reporting.draw([&|| found.to_dot(), &summary, &grid])?;
+        let grid = || plot::lag_grid(found.graph());
+        self.reporting.draw([&|| found.to_dot(), &|| found.to_svg(), &grid])?;
         if self.reporting.json {
             return found.to_json(fit_seconds);
         }

@@ -144,7 +144,7 @@ impl WhatIfCommand {
             return self.report(&table, &found, self.ask(&table, &found)?);
         }
         let log = input.read(self.search.threads)?;
-        input.check_text_was_read(&log, [&self.treatment, &self.outcome])?;
+        input.check_text_was_read(&log, &[&self.treatment, &self.outcome])?;
         let found = match self.search.method {
             Method::VarLingam => {
                 let method = self.search.var_lingam(log.names());
