@@ -1,5 +1,6 @@
 //! Reads the text form.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use causalkin_core::{Error, Result};
@@ -26,16 +27,18 @@ const ARROWS: [(&str, Mark, bool); 10] = [
 
 /// Reads chains such as `a -> b <-> c` and lone names, parted by `,`, `;` or a new line. `#` starts
 /// a comment. A name needs double quotes unless it is made of letters, digits, `_./^` and matched
-/// brackets. Nodes are numbered as they first appear.
+/// brackets. Nodes are numbered as they first appear. Each edge is written out: `a -> b, c` is
+/// refused if `c` has edges elsewhere, since it reads as if `a` drove both.
 impl<K: Kind> FromStr for Graph<K> {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
-        let mut parser = Parser { text, rest: text, names: Names::default(), edges: Vec::new() };
+        let mut parser = Parser { text, rest: text, ..Parser::default() };
         while parser.next_chain() {
             parser.chain::<K>()?;
         }
+        parser.check_shorthand()?;
         Self::from_indexed(parser.names, parser.edges)
     }
 }
@@ -65,19 +68,29 @@ fn starts_with_name(text: &str) -> bool {
     text.starts_with(|character| character == '"' || is_name_character(character))
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     text: &'a str,
     /// The end of `text` that is still to be read.
     rest: &'a str,
     names: Names,
     edges: Vec<Indexed>,
+    /// What the next chain follows with only a comma: the nodes of a chain, or else lone names.
+    last_chain: Vec<usize>,
+    last_names: Vec<usize>,
+    /// Each lone name with only a comma between it and a chain that lacks it, and the text from
+    /// that comma on.
+    beside_edges: Vec<(usize, &'a str)>,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Moves to the start of a chain, if there is another.
     fn next_chain(&mut self) -> bool {
         self.skip_blanks();
         while let Some(rest) = self.rest.strip_prefix(is_separator) {
+            if !self.rest.starts_with(',') {
+                (self.last_chain, self.last_names) = Default::default();
+            }
             self.rest = rest;
             self.skip_blanks();
         }
@@ -85,14 +98,43 @@ impl Parser<'_> {
     }
 
     fn chain<K: Kind>(&mut self) -> Result<()> {
-        let mut left = self.node()?;
+        let (start, mut left) = (self.rest, self.node()?);
+        let mut nodes = vec![left];
         while !self.rest.is_empty() && !self.rest.starts_with(is_separator) {
             let (mark, leftward) = self.arrow::<K>()?;
             let right = self.node()?;
             self.edges.push(if leftward { (right, mark, left) } else { (left, mark, right) });
+            nodes.push(right);
             left = right;
         }
+        self.note_neighbours(nodes, start);
         Ok(())
+    }
+
+    fn note_neighbours(&mut self, nodes: Vec<usize>, place: &'a str) {
+        let last_chain = std::mem::take(&mut self.last_chain);
+        if let [lone] = nodes[..] {
+            let is_beside = !last_chain.is_empty() && !last_chain.contains(&lone);
+            self.beside_edges.extend(is_beside.then_some((lone, place)));
+            return self.last_names.push(lone);
+        }
+        // A list that holds the chain's own nodes only declares them.
+        let names = std::mem::take(&mut self.last_names);
+        let lone = names.last().filter(|_| !names.contains(&nodes[0]));
+        self.beside_edges.extend(lone.filter(|it| !nodes.contains(it)).map(|&it| (it, place)));
+        self.last_chain = nodes;
+    }
+
+    fn check_shorthand(&mut self) -> Result<()> {
+        let linked: HashSet<_> = self.edges.iter().flat_map(|&(a, _, b)| [a, b]).collect();
+        let Some(&(_, place)) = self.beside_edges.iter().find(|it| linked.contains(&it.0)) else {
+            return Ok(());
+        };
+        self.rest = place;
+        Err(self.error(
+            "a comma does not share an arrow among names; write each edge out, as in `a -> b, \
+             a -> c`, or part a lone name from the edges with `;`",
+        ))
     }
 
     fn arrow<K: Kind>(&mut self) -> Result<(Mark, bool)> {
@@ -130,7 +172,7 @@ impl Parser<'_> {
             return Err(self.error("expected a name"));
         }
         if !is_bare(name) {
-            return Err(self.error("a name with an unmatched bracket needs double quotes"));
+            return Err(self.error("a name with an unmatched bracket needs double quotes; braces do not group names, so write each edge out"));
         }
         self.rest = after;
         Ok(name.into())

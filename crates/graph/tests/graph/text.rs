@@ -154,3 +154,14 @@ fn a_pair_claims_no_more_than_its_mark() {
         assert!(line.starts_with(start) && line.ends_with(end), "{line}");
     }
 }
+
+#[test]
+fn an_arrow_that_seems_to_be_shared_among_names_is_refused() {
+    for text in ["z -> x, y; x -> y", "x, z -> y; z -> x"] {
+        let error = text.parse::<Dag>().unwrap_err().to_string();
+        assert!(error.contains("write each edge out"), "{error}");
+    }
+    for text in ["z -> x, y", "z -> x; y; x -> y", "x, z -> x, x -> y", "z, x, y, z -> x, x -> y"] {
+        assert_eq!(text.parse::<Dag>().unwrap().nodes().len(), 3);
+    }
+}
