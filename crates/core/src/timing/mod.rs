@@ -4,7 +4,7 @@ mod doubled;
 mod pace;
 mod units;
 
-use self::pace::Pace;
+use self::pace::{Pace, Stamping};
 pub use self::units::{seconds_per_tick, unit_notice};
 use crate::{Error, Notice, NoticeKind, Result, TimeSeries};
 
@@ -13,10 +13,10 @@ impl TimeSeries {
     ///
     /// The stamps give [`Self::step_seconds`], if [`seconds_per_tick`] finds their unit. A new
     /// episode starts, with a notice, wherever they restart or show lost rows. Jitter cuts nothing,
-    /// and neither do bursts at a steady mean pace or a late stamp that its neighbours make up for.
-    /// Rows that run from newest to oldest are reversed. Rows that were written twice are left out,
-    /// and no lag is read in a stretch at another rate. Declare episodes first, so that their borders
-    /// raise no notice.
+    /// and neither do a coarse clock, bursts at a steady mean pace or a late stamp that its
+    /// neighbours make up for. Rows that run from newest to oldest are reversed. Rows that were
+    /// written twice are left out, and no lag is read in a stretch at another rate. Declare episodes
+    /// first, so that their borders raise no notice.
     ///
     /// ```
     /// # use causalkin_core::TimeSeries;
@@ -67,12 +67,8 @@ impl TimeSeries {
         let hasty = pace.hasty_rows(&intervals);
         self.notices.extend(hasty_notice(name, &hasty));
         cuts.extend(hasty);
-        cuts.iter().for_each(|&row| intervals[row] = f64::NAN);
-        let total: f64 = intervals.iter().filter(|interval| interval.is_finite()).sum();
-        let mean = total / count(&intervals, f64::is_finite) as f64;
-        // The last burst of an episode lacks its pause, which would shorten the mean.
-        let step = if pace.in_bursts { pace.usual } else { mean };
-        self.notices.extend(pace.in_bursts.then(|| burst_notice(name)));
+        let step = pace.step(intervals, &cuts);
+        self.notices.extend(stamping_notice(name, pace.stamping));
         // Whole numbers that many rows share suggest a clock that drops fractions of a second.
         let assumed = (step < 0.75).then_some(1.0);
         // Stamps that rise by one count the rows, and have no unit to miss.
@@ -120,11 +116,14 @@ impl TimeSeries {
     }
 }
 
-fn burst_notice(name: &str) -> Notice {
-    let message = format!(
-        "`{name}` comes in bursts at a steady mean pace, so the rows were taken as evenly spaced"
-    );
-    Notice::new(NoticeKind::Timing, [name], message)
+fn stamping_notice(name: &str, stamping: Stamping) -> Option<Notice> {
+    let found = match stamping {
+        Stamping::OneByOne => return None,
+        Stamping::InBursts => "comes in bursts at a steady mean pace",
+        Stamping::Coarsely => "skips a tick on a steady beat, as a coarse clock does",
+    };
+    let message = format!("`{name}` {found}, so the rows were taken as evenly spaced");
+    Some(Notice::new(NoticeKind::Timing, [name], message))
 }
 
 fn gap_notice(name: &str, intervals: &[f64], cuts: &[usize]) -> Option<Notice> {

@@ -8,9 +8,9 @@ use super::{Track, quantile};
 
 /// A track this many times slower than the median track is held, and does not set the pace.
 const SLOW: f64 = 4.5;
-/// The same for a slower column among full rows. Held, it trails its own effects and seems to be
-/// caused by them, so it sets the pace unless that costs over nine rows in ten.
-const SLOW_COLUMN: f64 = 10.5;
+/// The same for a column among full rows, against the median column. Held, it trails its own
+/// effects, but at its rate the links among all other columns would blur too.
+const SLOW_COLUMN: f64 = 1.5;
 
 /// An unbroken stretch of rows.
 pub(super) struct Span {
@@ -42,7 +42,6 @@ pub(super) fn pacing<'a>(
     periods: &[Option<f64>],
     full_rows: bool,
 ) -> Vec<(&'a Track<'a>, f64)> {
-    let slow = if full_rows { SLOW_COLUMN } else { SLOW };
     let known = tracks.iter().zip(periods).filter_map(|(track, period)| Some((track, (*period)?)));
     let mut pacing: Vec<_> = known.collect();
     // A burst of a few readings at start-up says nothing about the pace of the log.
@@ -50,13 +49,28 @@ pub(super) fn pacing<'a>(
     let longest = pacing.iter().map(|(track, _)| duration(track)).max().unwrap_or(0);
     pacing.retain(|(track, _)| duration(track) >= longest / 100 || track.received.len() > 100);
     pacing.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let median = pacing.get(pacing.len() / 2).map_or(0.0, |middle| middle.1);
+    let slowest = if full_rows {
+        SLOW_COLUMN * median_column(&pacing)
+    } else {
+        SLOW * pacing.get(pacing.len() / 2).map_or(0.0, |middle| middle.1)
+    };
     // However few the tracks, one with hardly any readings cannot set the number of rows.
     let most = pacing.iter().map(|(track, _)| track.received.len()).max().unwrap_or(0);
     let is_rare = |track: &Track| track.received.len() < usize::min(200, most / 10);
-    let is_slow = |track: &Track, period| period > slow * median && track.received.len() < most;
+    let is_slow = |track: &Track, period| period > slowest && track.received.len() < most;
     pacing.retain(|&(track, period)| !is_slow(track, period) && !is_rare(track));
     pacing
+}
+
+/// The median period of the columns that vary, among tracks that are sorted by it.
+fn median_column(tracks: &[(&Track, f64)]) -> f64 {
+    let varies = |values: &[f64]| values.iter().any(|&value| value != values[0]);
+    let periods: Vec<_> = (tracks.iter())
+        .flat_map(|(track, period)| {
+            track.columns.iter().filter(|it| varies(&it.1)).map(|_| *period)
+        })
+        .collect();
+    periods.get(periods.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
 }
 
 /// The round period or round rate nearest to `period`, as nanoseconds.

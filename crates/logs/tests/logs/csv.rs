@@ -243,12 +243,24 @@ fn a_regularly_slower_column_is_put_onto_one_clock() {
         assert!(log.columns().flatten().all(|value| value.is_finite()), "{readings} in {rows}");
         assert!(said(&log, NoticeKind::Resampled).contains("`slow`"), "{readings} in {rows}");
     }
-    assert_eq!(with_slow_column(|row| row % 5 == 0).step_seconds(), Some(0.05));
+    assert_eq!(with_slow_column(|row| row % 5 == 0).step_seconds(), Some(0.01));
     assert_eq!(with_slow_column(|row| row % 50 == 0).step_seconds(), Some(0.01));
     let mut rng = rng(4);
     for share in [0.05, 0.2, 0.35, 0.5, 0.9] {
         let log = with_slow_column(|_| rng.random_bool(share));
         assert_eq!((log.rows(), said(&log, NoticeKind::Resampled)), (2000, String::new()));
+    }
+}
+
+#[test]
+fn slower_columns_set_the_rate_if_they_are_most_of_those_that_vary() {
+    for (varies, step) in [(1, 0.05), (0, 0.01)] {
+        let mut text = String::from("t,fast,a,b\n");
+        for row in 0..2000 {
+            let slow = if row % 5 == 0 { (varies * row).to_string() } else { String::new() };
+            writeln!(text, "{},{row},{slow},{slow}", f64::from(row) / 100.0).unwrap();
+        }
+        assert_eq!(read_with(LogReader::new().time("t"), &text).step_seconds(), Some(step));
     }
 }
 

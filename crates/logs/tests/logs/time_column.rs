@@ -44,6 +44,38 @@ fn a_stalled_logger_that_catches_up_lost_nothing() {
 }
 
 #[test]
+fn backlogs_with_jitter_keep_the_step_and_cut_only_where_rows_were_lost() {
+    for (lost, episodes) in [(0, 1), (8, 25)] {
+        let mut rng = rng(5);
+        let stamp = |row: u32| {
+            // The logger stalls from row 40 to row 65 of every 125.
+            let (due, resumes) = (f64::from(row), f64::from(row / 125 * 125 + 65));
+            let written = resumes - 0.02 * (resumes - due);
+            if (40..65).contains(&(row % 125)) {
+                written
+            } else {
+                due + rng.random_range(-0.1..0.1)
+            }
+        };
+        let kept = (0..3_000).filter(|row| !(40..40 + lost).contains(&(row % 125)));
+        let log = timed("t", kept.map(stamp));
+        assert_eq!(lengths(&log).len(), episodes);
+        assert!((log.step_seconds().unwrap() - 1.0).abs() < 0.01, "{:?}", log.step_seconds());
+    }
+}
+
+#[test]
+fn a_clock_whose_tick_is_nearly_a_step_cuts_only_at_a_pause() {
+    for (step, tick) in [(0.02, 1.0 / 64.0), (1.0 / 60.0, 1.0 / 64.0), (1.0 / 75.0, 0.01)] {
+        let rows = (0..3_000).filter(|row| !(1_000..1_010).contains(row));
+        let log = timed("t", rows.map(|row| (0.3 + f64::from(row) * step / tick).floor() * tick));
+        assert_eq!(lengths(&log), [1_000, 1_990], "{step}");
+        assert!((log.step_seconds().unwrap() / step - 1.0).abs() < 0.002, "{step}");
+        assert!(said(&log, NoticeKind::Timing).contains("coarse clock"));
+    }
+}
+
+#[test]
 fn a_restart_cuts_but_a_declared_one_gets_no_notice() {
     let stamps: Vec<f64> = (0..30).map(|k| f64::from(k % 10)).collect();
     assert!(said(&timed("t", stamps.clone()), NoticeKind::TimeGap).contains("2 restarts"));

@@ -30,8 +30,9 @@ pub(super) fn check(log: &mut Log, index: usize) {
     let held = (steps.repeats() > 0.4 * steps.count).then(|| hold_rows(log, index)).flatten();
     if let Some(rows) = held {
         let text = format!(
-            "a new value only about every {rows} rows, so the lags of links are unreliable; left \
-             as it is. Resample the log to that rate"
+            "a new value only about every {rows} rows, so the lags of its links are unreliable, and \
+             its effects can look like its causes; left as it is. If most columns are so, resample \
+             the log to that rate"
         );
         return log.columns[index].note(Finding::new(NoticeKind::Held, text));
     }
