@@ -94,6 +94,16 @@ fn counters_that_restart_or_tick_slowly_are_set_aside() {
 }
 
 #[test]
+fn a_staircase_that_another_column_answers_is_a_command() {
+    let mut rig = Rig::new(7, 3_000);
+    let level = |t: usize| (t / 30) as f64;
+    let thrust = rig.signal(|t, noise| level(t.saturating_sub(1)) + 0.1 * noise);
+    rig.add("percent", (0..3_000).map(level).collect());
+    rig.add("thrust", thrust);
+    assert!(!rig.findings().contains(&(NoticeKind::Clock, "percent".into())));
+}
+
+#[test]
 fn an_odometer_that_only_rises_is_no_clock() {
     let mut rig = Rig::new(8, 800);
     let pace = rig.signal(|_, noise| 10.0 + noise);
@@ -254,9 +264,9 @@ fn a_sawtooth_that_another_column_answers_is_a_command() {
 
 #[test]
 fn an_encoder_is_unwrapped_and_a_count_that_resets_is_not() {
-    for (period, low, wraps) in
-        [(65_536.0, 0.0, true), (4_096.0, -2_048.0, true), (3_900.0, 0.0, false)]
-    {
+    let binary = [(65_536.0, 0.0, true), (4_096.0, -2_048.0, true), (512.0, 0.0, true)];
+    let others = [(2_000.0, 0.0, true), (1_000.0, -500.0, true), (3_900.0, 0.0, false)];
+    for (period, low, wraps) in binary.into_iter().chain(others) {
         let mut rig = Rig::new(20, 1_000);
         let speed = rig.values(1);
         let steps = rig.signal(|t, noise| (80.0 + 8.0 * speed[t] + 4.0 * noise).round());

@@ -18,7 +18,7 @@ const STRETCH: usize = 8;
 const PERSISTENT: f64 = 1.6;
 /// A column sets the pace if it correlates with the steps by this many standard errors.
 const DRIVEN: f64 = 5.5;
-/// Another column answers restarts if its mean step after them is this many standard errors.
+/// Another column answers jumps if its mean step after them is this many standard errors.
 const ANSWERED: f64 = 6.0;
 
 /// Names that no countdown has.
@@ -105,7 +105,8 @@ fn keeps_time(log: &Log, index: usize, direction: f64, pace: &[f64]) -> bool {
         && !log.others(index).any(|other| sets_pace(log, other, index))
 }
 
-/// Whether the column goes up by 1 at even intervals, unlike a staircase of commands.
+/// Whether the column goes up by 1 at even intervals. A staircase of commands may too, but then
+/// another column answers it.
 fn counts_seconds(log: &Log, index: usize) -> bool {
     let values = &log.columns[index].values;
     let ticks: Vec<_> = log.moves(index).filter(|m| m.1 > 0.0).map(|(row, _)| row).collect();
@@ -113,6 +114,7 @@ fn counts_seconds(log: &Log, index: usize) -> bool {
     ticks.len() >= 2 * TICKS
         && variance <= (0.2 * wait).powi(2)
         && ticks.iter().all(|&row| values[row] - values[row - 1] == 1.0)
+        && !is_answered(log, index, &ticks)
 }
 
 /// Whether long steps follow long ones, as they do for anything with inertia.
@@ -132,18 +134,21 @@ fn sets_pace(log: &Log, other: usize, index: usize) -> bool {
     direction(&log.steps[other]).is_none() && (0..=3).any(follows)
 }
 
-/// Whether another column answers the restarts, one to three rows later.
-///
-/// Columns that start afresh along with a counter jump in the same row, and do not count.
 fn is_sawtooth_command(log: &Log, index: usize, direction: f64) -> bool {
     let drop = 0.6 * log.columns[index].scaled_range();
     let drops = log.moves(index).take(EXAMINED).filter(|&(_, step)| direction * step < -drop);
     let restarts: Vec<_> = drops.map(|(row, _)| row).collect();
+    restarts.len() >= 3 && is_answered(log, index, &restarts)
+}
+
+/// Whether another column answers the `jumps` of this one, one to three rows later.
+///
+/// Columns that start afresh along with a counter jump in the same row, and do not count.
+fn is_answered(log: &Log, index: usize, jumps: &[usize]) -> bool {
     let answers = |other: usize| {
         let (column, spread) = (&log.columns[other], log.steps[other].variance.sqrt());
         let leap = |lag: usize| {
-            let rows =
-                restarts.iter().map(|row| row + lag).filter(|&row| row < column.values.len());
+            let rows = jumps.iter().map(|row| row + lag).filter(|&row| row < column.values.len());
             let steps = rows.map(|row| column.at(row) - column.at(row - 1)).filter(|s| !s.is_nan());
             let (count, sum) = steps.fold((0.0, 0.0), |(n, sum), step| (n + 1.0, sum + step));
             f64::abs(sum) / (f64::sqrt(count) * spread)
@@ -151,7 +156,7 @@ fn is_sawtooth_command(log: &Log, index: usize, direction: f64) -> bool {
         let needed = ANSWERED.max(3.0 * leap(0));
         (1..=3).any(|lag| leap(lag) > needed) && !counts_evenly(log, other)
     };
-    restarts.len() >= 3 && log.others(index).any(answers)
+    log.others(index).any(answers)
 }
 
 fn counts_evenly(log: &Log, index: usize) -> bool {
