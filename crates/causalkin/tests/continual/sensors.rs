@@ -147,3 +147,29 @@ fn odometry_keeps_the_link_that_defines_it() {
         cross_links(&FPcmci::new().max_lag(3).fit(&log).unwrap())
     );
 }
+
+#[test]
+fn a_robot_that_parks_keeps_its_links() {
+    let jolts = Scm::new(["throttle", "speed", "hum"].map(Equation::new)).unwrap();
+    for seed in 0..4 {
+        let jolts = jolts.simulate(6 * WINDOW, seed).unwrap();
+        let [throttle, slip, hum] =
+            ["throttle", "speed", "hum"].map(|it| jolts.column(it).unwrap());
+        let drives = |row: usize| f64::from((600..1_900).contains(&row));
+        let throttle =
+            Vec::from_iter((0..jolts.rows()).map(|row| drives(row) * (3.0 + throttle[row / 30])));
+        let mut speed = vec![0.0];
+        for row in 0..jolts.rows() - 1 {
+            let next = 0.8 * speed[row] + 0.2 * throttle[row] + 0.05 * drives(row) * slip[row];
+            speed.push((1e4 * next).trunc() / 1e4);
+        }
+        let hum = (0..jolts.rows()).map(|row| speed[row.max(1) - 1] + 0.05 * hum[row]).collect();
+        let log =
+            TimeSeries::from_columns([("throttle", throttle), ("speed", speed), ("hum", hum)])
+                .unwrap();
+        let mut learner = method().start(log.names()).unwrap();
+        assert_eq!(alarms(&replay(&mut learner, &log)), [""; 0], "{seed}");
+        let truth = links(&[("throttle", 1, "speed"), ("speed", 1, "hum")]);
+        assert_eq!(cross_links(learner.model()), truth, "{seed}");
+    }
+}

@@ -3,12 +3,16 @@
 //! Screening judges a freeze by the rows on both sides of it. A stream has no later rows, but it
 //! knows the signal's habit from all the earlier windows.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 /// A signal that always moves has frozen once it repeats a value this many times.
 const FREEZE: usize = 10;
 /// A signal can rest if this share of its steps are 0, not counting its longest rest.
 const RESTFUL: f64 = 0.02;
+/// A signal glides to a stop over at least this many values.
+const GLIDE: usize = 5;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum Habit {
@@ -25,6 +29,12 @@ pub(super) struct Repeats {
     pub habit: Habit,
     /// Whether the last window ended in a freeze.
     silent: bool,
+    /// Whether the last window ended at 0, after a glide to it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub parked: bool,
+    /// Whether the last window began at 0, and glided away from it. Only its own update asks.
+    #[serde(skip)]
+    pub set_off: bool,
 }
 
 impl Repeats {
@@ -32,7 +42,16 @@ impl Repeats {
     pub fn mask_frozen(&mut self, values: &mut [f64], has_varied: bool) {
         let lengths: Vec<_> = values.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
         let (rows, constant) = (values.len(), lengths.len() == 1);
+        let (Some(&first), Some(&last)) = (lengths.first(), lengths.last()) else { return };
         self.learn_habit(&lengths, rows);
+        let was_parked = self.parked;
+        let is_stop = |values: &[f64], run: &Range<usize>| {
+            let is_parked =
+                (run.start == 0 && was_parked) || glides(values[..run.start].iter().rev());
+            values[run.start] == 0.0 && (is_parked || glides(values[run.end..].iter()))
+        };
+        self.set_off = is_stop(values, &(0..first));
+        self.parked = is_stop(values, &(rows - last..rows));
         let lively = lengths.len() == rows && !self.silent;
         if lively || self.habit != Habit::Moves || (constant && !has_varied) {
             self.silent = constant;
@@ -43,7 +62,7 @@ impl Repeats {
             let run = start..start + length;
             // Only a few rows of a freeze may lie in this window.
             let cut_off = (run.start == 0 && self.silent) || (run.end == rows && length > 1);
-            if length >= FREEZE || cut_off {
+            if (length >= FREEZE || cut_off) && !is_stop(values, &run) {
                 values[run].fill(f64::NAN);
             }
             start += length;
@@ -63,4 +82,15 @@ impl Repeats {
             habit => habit,
         };
     }
+}
+
+/// Whether `values`, which lie beside a stretch of zeros, move away from 0 step by step, as a speed
+/// does. A sensor that dies or wakes jumps.
+fn glides<'a>(values: impl Iterator<Item = &'a f64>) -> bool {
+    let mut values: Vec<_> = values.copied().take(10 * GLIDE).collect();
+    // A coarse sensor repeats its last few levels.
+    values.dedup();
+    let Some(near) = values.get(..GLIDE) else { return false };
+    near[0].abs() <= 3.0 * (near[1] - near[0]).abs()
+        && near.windows(2).all(|pair| pair[1] / pair[0] > 1.0)
 }

@@ -26,7 +26,7 @@ impl Sensor {
 
     /// Whether the constant values that it gave until it was `now` were no readings.
     pub fn was_dead_until(self, now: Self) -> bool {
-        !self.seen && now.seen && now.repeats.habit == Habit::Moves
+        !self.seen && now.seen && now.repeats.habit == Habit::Moves && !now.repeats.set_off
     }
 }
 
@@ -37,7 +37,8 @@ pub(super) fn resting(
     driven: &[Vec<Range<usize>>],
 ) -> Vec<Option<f64>> {
     let level = |((values, sensor), driven): ((&[f64], &Sensor), &Vec<_>)| {
-        let may_rest = sensor.repeats.habit == Habit::Holds || !sensor.seen || !driven.is_empty();
+        let Repeats { habit, parked, .. } = sensor.repeats;
+        let may_rest = habit == Habit::Holds || parked || !sensor.seen || !driven.is_empty();
         (may_rest && values[0].is_finite() && values.iter().all(|&value| value == values[0]))
             .then_some(values[0])
     };

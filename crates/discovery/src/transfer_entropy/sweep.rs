@@ -58,9 +58,14 @@ impl Sweep {
         }
     }
 
+    /// Whether the fit leaves more of `column` than rounding.
+    pub fn leaves_some_of(&self, column: usize) -> bool {
+        !self.in_fit[column] && self.at(column, column) > self.floors[column]
+    }
+
     /// Moves `column` into the fit unless it repeats those already there.
     pub fn enter(&mut self, column: usize) {
-        if !self.in_fit[column] && self.at(column, column) > self.floors[column] {
+        if self.leaves_some_of(column) {
             self.pivot(column);
         }
     }

@@ -150,7 +150,8 @@ pub(super) fn released(before: &Sums, columns: &[usize], after: &Sums) -> Sums {
     let (fit, means) = (before.fit(columns.iter().copied()), after.means());
     let mix = |column: usize| {
         let mut mix = vec![(0, means[column])];
-        if !columns.contains(&column) {
+        // Where the columns were filled in from this one, only rounding is left, and would fit anything.
+        if fit.leaves_some_of(column) {
             mix.push((column, 1.0));
             mix.extend(before.forecast(&fit, column).into_iter().map(|(at, weight)| (at, -weight)));
         }

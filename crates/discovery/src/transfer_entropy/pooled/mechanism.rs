@@ -145,6 +145,8 @@ impl Mechanism {
         }
         // Only a sudden change speaks for the scene that was just left.
         let rivals = match (sudden, self.unsettled) {
+            // Without a lost sensor, any scene that never needed it would seem to be back.
+            _ if step.scene.is_blind(look) => &[],
             (true, _) => &self.earlier[..],
             (false, true) => &self.earlier[..self.earlier.len().saturating_sub(1)],
             (false, false) => &[],
