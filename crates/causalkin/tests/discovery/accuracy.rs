@@ -214,3 +214,27 @@ fn an_end_stop_stays_the_cause_of_the_regular_turns_that_it_makes() {
     };
     assert!((0..6).filter(finds_the_stop).count() >= 5);
 }
+
+#[test]
+fn a_command_does_not_stand_in_for_the_turn_rate_in_a_noisy_quaternion() {
+    for seed in 0..12 {
+        let (mut random, mut rows) = (random_stream(seed, 0), Vec::new());
+        let (mut command, mut rate, mut yaw) = (0.0, 0.0, 0.0_f64);
+        for _ in 0..3_000 {
+            yaw += 0.05 * rate;
+            rate += 0.2 * (command - rate) + random.random_range(-0.035..0.035);
+            if random.random_bool(0.03) {
+                command = random.random_range(-0.7..1.3);
+            }
+            let mut read = |value: f64| value + random.random_range(-0.0017..0.0017);
+            rows.push([command, rate, read((yaw / 2.0).sin()), read((yaw / 2.0).cos())]);
+        }
+        let column = |(at, name): (usize, _)| {
+            (name, Vec::from_iter(rows.iter().map(|row: &[f64; 4]| row[at])))
+        };
+        let columns = ["command", "rate", "qz", "qw"].into_iter().enumerate().map(column);
+        let model =
+            FPcmci::new().max_lag(1).fit(&TimeSeries::from_columns(columns).unwrap()).unwrap();
+        assert!(["qz", "qw"].iter().all(|it| model.link("command", 1, it).is_none()), "{seed}");
+    }
+}

@@ -7,7 +7,7 @@ use super::curves::LINE;
 use super::leaks;
 use super::pool::Pool;
 use super::rules::Rules;
-use super::term::Term;
+use super::term::{Shape, Term};
 
 /// The terms that chance or a leak could explain, weakest first. `memory` is that of the errors,
 /// and `echo` gives [`leaks::echo`] for a variable.
@@ -24,9 +24,18 @@ pub(super) fn failures(
         let share = || 1.0 - left / pool.squares_without(|shape| shape.reads(variable));
         variable != rules.target && share() < echo(variable)
     };
+    // A product is of centred factors, so it needs their lines, however slight. They add no link,
+    // and without them another signal would stand in.
+    let completes_product = |term: Term| {
+        let has_factor = |other: &Tested| match (term.shape, other.term.shape) {
+            (Shape::Curve(source), Shape::Product(a, b)) => a != b && [a, b].contains(&source),
+            _ => false,
+        };
+        term.grade == LINE && tested.iter().any(has_factor)
+    };
     let fails = |test: &&Tested| {
         test.p_value > rules.thresholds.level(test.term.shape)
-            || test.gain < proxy_gain
+            || (test.gain < proxy_gain && !completes_product(test.term))
             || test.term.shape.sources().any(echoes)
     };
     let optional =
