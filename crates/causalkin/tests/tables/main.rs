@@ -5,6 +5,7 @@ mod bootstrap;
 mod constraint;
 mod functional;
 mod knowledge;
+mod mixed;
 mod model;
 mod pitfalls;
 mod scores;

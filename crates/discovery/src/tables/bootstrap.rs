@@ -112,6 +112,9 @@ fn in_replicate(cause: Error, rows: usize) -> Error {
         Error::TooFewRows { .. } | Error::TooFewSamples { .. } => {
             Error::custom(format!("{place}: {cause}"))
         }
+        Error::InvalidLink { link, problem } => {
+            Error::InvalidLink { link, problem: format!("{problem} ({place})") }
+        }
         other => other,
     }
 }

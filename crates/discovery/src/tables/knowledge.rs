@@ -84,6 +84,13 @@ impl Constraints {
         self.ban(source, target).is_some() || self.required.contains(&(target, source))
     }
 
+    /// Rules out any edge between the two, unless one is required.
+    pub fn exclude(&mut self, a: usize, b: usize) {
+        if !self.joins(a, b) {
+            self.forbidden.extend([(a, b), (b, a)]);
+        }
+    }
+
     /// Whether no edge may join the two.
     pub fn excludes(&self, a: usize, b: usize) -> bool {
         self.forbids(a, b) && self.forbids(b, a)

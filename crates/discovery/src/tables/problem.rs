@@ -34,6 +34,8 @@ impl Problem {
         usable::check_size(table)?;
         settings.knowledge.check(table)?;
         let mut usable = usable::columns(table, settings.screening, run)?;
+        let in_time = usable::serial_notice(&usable);
+        usable = usable.with_notices(in_time);
         if needs.amounts {
             usable::check_amounts(&usable)?;
         }

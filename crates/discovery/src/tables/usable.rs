@@ -1,6 +1,7 @@
 //! The columns and rows of a table that a method can work on.
 
 use causalkin_core::numerics::few_levels;
+use causalkin_core::wording::listing;
 use causalkin_core::{Error, Notice, NoticeKind, Result, Run, Screened, Table};
 
 /// The most columns in a table. Their correlations take 800 MB.
@@ -8,6 +9,8 @@ const MAX_VARIABLES: usize = 10_000;
 const MIN_ROWS: usize = 10;
 /// Columns with no more values than this may be labels that nobody declared.
 const FEW_LEVELS: usize = 5;
+/// The first rows, which show whether a table is really a log.
+const SERIAL_ROWS: usize = 200;
 
 pub(super) fn check_size(table: &Table) -> Result<()> {
     let (names, rows) = (table.names(), table.rows());
@@ -49,6 +52,29 @@ pub(super) fn columns(table: &Table, screening: bool, run: &Run) -> Result<Table
 pub(super) fn reason<'a>(table: &'a Table, name: &str) -> &'a str {
     let is_about = |notice: &&Notice| notice.variables.iter().any(|known| known == name);
     table.notices().iter().rfind(is_about).map_or("", |notice| &notice.message)
+}
+
+/// A notice if several columns keep near their value from row to row, as a log's signals do.
+pub(super) fn serial_notice(table: &Table) -> Option<Notice> {
+    let is_smooth = |values: &[f64]| {
+        let values = &values[..values.len().min(SERIAL_ROWS)];
+        let moves = |apart: usize| {
+            let steps = values.iter().zip(&values[apart..]).map(|(a, b)| (a - b).abs());
+            steps.filter(|step| step.is_finite()).sum::<f64>() / (values.len() - apart) as f64
+        };
+        // Labels come in runs wherever trials are grouped.
+        values.len() >= SERIAL_ROWS / 2
+            && 2.0 * moves(1) < moves(values.len() / 3)
+            && exceeds_levels(values, values.len() / 4)
+    };
+    let columns = table.names().iter().zip(table.columns());
+    let names: Vec<_> = columns.filter(|it| is_smooth(it.1)).map(|it| it.0).collect();
+    let message = format!(
+        "neighbouring rows are alike in {}. That is harmless if the table is sorted, but the signals \
+         of a log look linked by chance; use F-PCMCI or PCMCI+ for those",
+        listing(&names)
+    );
+    (names.len() > 1).then(|| Notice::new(NoticeKind::Assumption, names, message))
 }
 
 /// Whether the values that are not missing take more than `levels` different ones.

@@ -5,6 +5,7 @@ mod budget;
 mod colliders;
 mod correlations;
 mod fci;
+mod fixed;
 mod pc;
 mod search;
 mod skeleton;

@@ -8,6 +8,7 @@ use causalkin_core::{Notice, NoticeKind, Result, Table};
 use causalkin_graph::kind::Kind;
 use causalkin_graph::{Graph, MixedGraph};
 
+use super::fixed::guarded;
 use super::skeleton::Skeleton;
 use super::tester::Tester;
 use crate::settings::check_level;
@@ -75,10 +76,10 @@ pub(in crate::tables) fn default_test(
     };
     if holds_categories(table) {
         let message = "every column holds labels or few values, so the test is G²";
-        (Arc::new(GSquared::new()), notice(message))
+        (guarded(GSquared::new(), table), notice(message))
     } else if first_with_many_labels(table).is_some() || has_two_flags(table) {
         let message = "the columns mix labels and amounts, so the test compares regressions";
-        (Arc::new(RegressionCi::new()), notice(message))
+        (guarded(RegressionCi::new(), table), notice(message))
     } else {
         (Arc::new(FisherZ), None)
     }

@@ -1,63 +1,89 @@
-//! Flags that one amount sets off. A line through that amount fits neither flag, and what it leaves
-//! of the two would pass for a link between them.
+//! Flags and labels that the same amounts set off. A line through those fits neither column, and
+//! what it leaves of the two would pass for a link between them.
+
+use std::collections::BTreeMap;
 
 use causalkin_ci_tests::{IndependenceTest, RegressionCi};
-use causalkin_core::numerics::{Scale, dot};
-use causalkin_core::{Result, Run};
-
-use crate::tables::problem::Problem;
-use crate::tables::usable::exceeds_levels;
+use causalkin_core::numerics::{Scale, dot, few_levels};
+use causalkin_core::{Result, Run, Table};
 
 /// A pair with a higher p-value has no edge.
 const ALPHA: f64 = 0.001;
-/// A flag follows an amount if their squared correlation times the rows is above this.
+/// A column follows an amount if the squared correlation of some label, times the rows, is above this.
 const FOLLOWS: f64 = 20.0;
-/// The most flags of one amount that are compared, since each pair takes a logistic regression.
-const MAX_FLAGS: usize = 64;
+/// The most followers of one amount that are compared, since each pair takes a logistic regression.
+const MAX_FOLLOWERS: usize = 64;
+/// The most amounts that one column is taken to follow.
+const MAX_AMOUNTS: usize = 3;
+/// The most labels that the test takes for labels by their looks.
+const MAX_LABELS: usize = 10;
 
-/// Both directions of each pair of flags that are independent given the amount that both follow most.
-pub(super) fn explained_pairs(problem: &Problem, run: &Run) -> Result<Vec<[String; 2]>> {
-    let (columns, names) = (problem.table.columns().collect::<Vec<_>>(), problem.names());
-    let mut triples = Vec::new();
-    for group in followers(&columns, run)?.chunk_by(|a, b| a.0 == b.0) {
-        let group = &group[..group.len().min(MAX_FLAGS)];
+/// The pairs of columns that are independent given amounts that both follow.
+pub(super) fn explained_pairs(table: &Table, run: &Run) -> Result<Vec<[usize; 2]>> {
+    let columns: Vec<_> = table.columns().collect();
+    let labels_of = |(name, values): (&String, &&[f64])| {
+        few_levels(values, if table.is_categorical(name) { MAX_LABELS } else { 2 })
+    };
+    let labels: Vec<_> = table.names().iter().zip(&columns).map(labels_of).collect();
+    let mut shared: BTreeMap<[usize; 2], Vec<&[f64]>> = BTreeMap::new();
+    for group in followers(table, &labels, run)?.chunk_by(|a, b| a.0 == b.0) {
+        let group = &group[..group.len().min(MAX_FOLLOWERS)];
         for (at, &(amount, a)) in group.iter().enumerate() {
-            triples.extend(group[..at].iter().map(|&(_, b)| [a, b, amount]));
+            group[..at]
+                .iter()
+                .for_each(|&(_, b)| shared.entry([a, b]).or_default().push(columns[amount]));
         }
     }
-    triples
-        .retain(|&[a, b, _]| !problem.constraints.joins(a, b) && !problem.constraints.joins(b, a));
-    let cost = 500 * triples.len() * problem.table.rows();
-    let pairs = run.map(None, triples.len(), cost, |at| {
-        let [a, b, amount] = triples[at];
-        let [x, y] = [a, b].map(|flag| zeros_and_ones(columns[flag]));
-        let p_value = RegressionCi::new().test(&x, &y, &[columns[amount]])?.p_value;
-        Ok((p_value > ALPHA).then_some([[a, b], [b, a]]))
-    })?;
-    Ok(pairs.into_iter().flatten().flatten().map(|pair| pair.map(|at| names[at].clone())).collect())
-}
-
-/// Each flag that follows an amount, after the amount that it follows most. Sorted.
-fn followers(columns: &[&[f64]], run: &Run) -> Result<Vec<(usize, usize)>> {
-    let (amounts, flags): (Vec<_>, Vec<_>) =
-        (0..columns.len()).partition(|&at| exceeds_levels(columns[at], 2));
-    if flags.len() < 2 {
-        return Ok(Vec::new());
-    }
-    let units: Vec<_> = flags.iter().map(|&flag| centred_unit(columns[flag])).collect();
-    let mut closest = vec![(FOLLOWS / columns[0].len() as f64, None); flags.len()];
-    for amount in amounts {
-        run.check()?;
-        let own = centred_unit(columns[amount]);
-        for (closest, unit) in closest.iter_mut().zip(&units) {
-            let share = dot(&own, unit).powi(2);
-            if share > closest.0 {
-                *closest = (share, Some(amount));
+    let shared = Vec::from_iter(shared);
+    let numbered = |at: usize| {
+        let labels = labels[at].as_deref().unwrap_or_default();
+        Vec::from_iter(columns[at].iter().map(|it| labels.partition_point(|low| low < it) as f64))
+    };
+    let pairs = run.map(None, shared.len(), 1_000 * shared.len() * table.rows(), |at| {
+        let (pair, amounts) = &shared[at];
+        let [a, b] = pair.map(numbered);
+        // An amount may be an effect of both, so each is also tried alone.
+        for given in amounts.chunks(1).chain((amounts.len() > 1).then_some(&amounts[..])) {
+            if RegressionCi::new().test(&a, &b, given)?.p_value > ALPHA {
+                return Ok(Some(*pair));
             }
         }
+        Ok(None)
+    })?;
+    Ok(pairs.into_iter().flatten().collect())
+}
+
+/// Each column with `labels` after each of the few amounts that it follows most. Sorted.
+fn followers(table: &Table, labels: &[Option<Vec<f64>>], run: &Run) -> Result<Vec<(usize, usize)>> {
+    if labels.iter().flatten().count() < 2 {
+        return Ok(Vec::new());
     }
-    let mut found: Vec<_> =
-        closest.into_iter().zip(flags).filter_map(|(best, flag)| Some((best.1?, flag))).collect();
+    let (mut amounts, mut indicators) = (Vec::new(), Vec::new());
+    for (at, (name, values)) in table.names().iter().zip(table.columns()).enumerate() {
+        let Some(labels) = &labels[at] else {
+            amounts.extend((!table.is_categorical(name)).then_some((at, values)));
+            continue;
+        };
+        for &label in labels.iter().skip(usize::from(labels.len() == 2)) {
+            let ones = Vec::from_iter(values.iter().map(|&value| f64::from(value == label)));
+            indicators.push((at, centred_unit(&ones)));
+        }
+    }
+    let mut closest = vec![Vec::new(); labels.len()];
+    for (amount, values) in amounts {
+        run.check()?;
+        let own = centred_unit(values);
+        for of_one in indicators.chunk_by(|a, b| a.0 == b.0) {
+            let share = of_one.iter().map(|(_, unit)| dot(&own, unit).powi(2)).fold(0.0, f64::max);
+            closest[of_one[0].0]
+                .extend((share * table.rows() as f64 > FOLLOWS).then_some((share, amount)));
+        }
+    }
+    let mut found = Vec::new();
+    for (at, mut amounts) in closest.into_iter().enumerate() {
+        amounts.sort_by(|a, b| b.0.total_cmp(&a.0));
+        found.extend(amounts.iter().take(MAX_AMOUNTS).map(|&(_, amount)| (amount, at)));
+    }
     found.sort_unstable();
     Ok(found)
 }
@@ -69,8 +95,4 @@ fn centred_unit(column: &[f64]) -> Vec<f64> {
     let centred: Vec<_> = column.iter().map(|&value| scale.apply(value) - mean).collect();
     let length = dot(&centred, &centred).sqrt();
     centred.into_iter().map(|value| value / length).collect()
-}
-
-fn zeros_and_ones(flag: &[f64]) -> Vec<f64> {
-    flag.iter().map(|&value| f64::from(value != flag[0])).collect()
 }

@@ -4,6 +4,7 @@ mod additive;
 mod alarms;
 mod bdeu;
 mod bic;
+mod coincidences;
 mod complexity;
 mod correlations;
 mod ges;

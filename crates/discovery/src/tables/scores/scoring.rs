@@ -9,7 +9,7 @@ use causalkin_graph::{MixedGraph, kind};
 
 use super::score::toggled;
 use super::search::{Families, directions};
-use super::{Bdeu, Bic, Score, alarms};
+use super::{Bdeu, Bic, Score, alarms, coincidences};
 use crate::TableModel;
 use crate::tables::problem::{Needs, Problem};
 use crate::tables::settings::Settings;
@@ -41,14 +41,16 @@ impl Scoring {
     ) -> Result<(Run, Problem, Arc<dyn Score>)> {
         let run = self.settings.control.start()?;
         let needs = Needs { amounts: false, complete_rows: true };
-        let mut settings = self.settings.with_canonical_rows(canonical_rows);
+        let settings = self.settings.with_canonical_rows(canonical_rows);
         let mut problem = Problem::new(table, &settings, needs, &run)?;
         let score: Arc<dyn Score> = match &self.score {
             Some(score) => Arc::clone(score),
             None if holds_categories(&problem.table) => Arc::new(Bdeu::new().marginal_prior(true)),
             None => {
-                settings.knowledge.forbidden.extend(alarms::explained_pairs(&problem, &run)?);
-                problem.constraints = settings.knowledge.among(&problem.table);
+                let table = &problem.table;
+                let pairs =
+                    [alarms::explained_pairs(table, &run)?, coincidences::pairs(table, &run)?];
+                pairs.into_iter().flatten().for_each(|[a, b]| problem.constraints.exclude(a, b));
                 Arc::new(Bic::new())
             }
         };

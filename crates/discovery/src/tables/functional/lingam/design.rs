@@ -50,6 +50,11 @@ impl<'a> Design<'a> {
         self.correlations[a * self.nodes.len() + b]
     }
 
+    /// The whole column that `node` is read from.
+    pub fn column(&self, node: usize) -> &[f64] {
+        self.window.series().columns().nth(self.nodes[node].variable).unwrap_or_default()
+    }
+
     /// The standardised `target`, less each standardised node in `terms` times its coefficient.
     pub fn residuals(
         &self,

@@ -9,6 +9,7 @@ mod direct;
 mod direct_order;
 mod equation;
 mod fast_ica;
+mod flags;
 mod gaussian;
 mod ica;
 mod integral_lags;

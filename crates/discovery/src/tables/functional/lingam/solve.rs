@@ -5,12 +5,15 @@ use fixedbitset::FixedBitSet;
 
 use super::design::Design;
 use super::equation::{Equation, Offer};
+use super::flags::Flags;
 use super::{Options, normality};
 use crate::tables::functional::precedence::Precedence;
 use crate::tables::stopping::{overtime, unplaced_notice};
 
 /// The most searches for an order that leaves room for the opposite of each forbidden edge.
 const ATTEMPTS: usize = 4;
+/// So many flags each get one more, to be put after their causes.
+const MOST_FLAGS: usize = 8;
 
 /// A causal order of the nodes at lag 0, or its start.
 pub(super) struct Order {
@@ -52,7 +55,8 @@ impl Task<'_> {
         search: impl Fn(&Precedence) -> Result<Order>,
     ) -> Result<Solution> {
         let (design, run) = (self.design, &overtime(self.control)?);
-        let order = self.order(precedence, search, run)?;
+        let flags = Flags::of(design, self.rules.len());
+        let order = self.order(precedence, search, flags.as_ref(), run)?;
         let unplaced: Vec<_> =
             (0..self.rules.len()).filter(|node| !order.placed.contains(node)).collect();
         let known = |&target: &usize| {
@@ -67,7 +71,9 @@ impl Task<'_> {
         let mut open = self.open_terms(&equations, run)?;
         let stopped = unplaced_notice(unplaced.iter().map(|&node| design.name(node)).collect());
         let stopped = stopped.or_else(|| (!order.finished).then(unsettled_notice));
-        let notices = stopped.into_iter().chain(self.gaussian_notice(&open)).collect();
+        let of_flags = flags.and_then(|flags| flags.notice(&equations));
+        let notices =
+            [stopped, self.gaussian_notice(&open), of_flags].into_iter().flatten().collect();
         if self.options.always_direct {
             open.clear();
         }
@@ -85,14 +91,19 @@ impl Task<'_> {
         &self,
         mut precedence: Precedence,
         search: impl Fn(&Precedence) -> Result<Order>,
+        flags: Option<&Flags>,
         run: &Run,
     ) -> Result<Order> {
         let mut order = search(&precedence)?;
-        for _ in 1..ATTEMPTS {
-            let needed = self.needed_but_forbidden(&order.placed, run)?.into_iter();
-            let turned =
-                needed.filter(|&(source, target)| precedence.insist(target, source)).count();
-            if turned == 0 || !order.finished {
+        for _ in 1..ATTEMPTS + flags.map_or(0, |flags| flags.count().min(MOST_FLAGS)) {
+            let mut turned = self.needed_but_forbidden(&order.placed, run)?;
+            if let Some(flags) = flags {
+                let offers = self.offers(&order.placed, |a, b| self.allows(a, b));
+                let equations = Equation::fit_each(self.design, &offers, true, run)?;
+                turned.extend(flags.reversed(&equations, |a, b| self.allows(b, a)));
+            }
+            turned.retain(|&(source, target)| precedence.insist(target, source));
+            if turned.is_empty() || !order.finished {
                 break;
             }
             match search(&precedence)? {

@@ -6,6 +6,7 @@ use causalkin_graph::{End, MixedGraph, kind};
 
 use super::causes::Explainer;
 use super::directions::{Edges, Outcome};
+use super::mechanism::Mechanism;
 use super::methods::Method;
 use super::order::Placed;
 use super::verdict::Judge;
@@ -13,6 +14,7 @@ use crate::TableModel;
 use crate::tables::functional::precedence::Precedence;
 use crate::tables::problem::Problem;
 use crate::tables::stopping::{in_time, unplaced_notice};
+use crate::tables::usable::exceeds_levels;
 
 /// The most columns. Each pair is tested several times on all rows.
 const MAX_VARIABLES: usize = 500;
@@ -32,10 +34,23 @@ impl Method {
             explanation.causes.iter().map(|&(source, evidence)| ((source, *target), evidence))
         });
         let edges = edges.collect();
-        let outcomes = in_time(explainer.outcomes(&edges, &placed))?;
+        let mut outcomes = in_time(explainer.outcomes(&edges, &placed))?;
+        if self.mechanism == Mechanism::PostNonlinear {
+            outcomes.iter_mut().for_each(|outcomes| doubt_flags(problem, &edges, outcomes));
+        }
         let notices = notices(problem, &placed, &explainer.judge(), outcomes.is_some());
         let graph = graph(problem, &edges, outcomes.as_deref());
         Ok(model(problem, &graph, &edges, &placed)?.with_notices(notices))
+    }
+}
+
+/// A flag that is an effect fits no model, and a distortion can make it pass for the cause.
+fn doubt_flags(problem: &Problem, edges: &Edges, outcomes: &mut [Outcome]) {
+    let columns: Vec<_> = problem.table.columns().collect();
+    for (&(source, _), outcome) in edges.keys().zip(outcomes) {
+        if !matches!(outcome, Outcome::Spurious) && !exceeds_levels(columns[source], 2) {
+            *outcome = Outcome::Undecided;
+        }
     }
 }
 
