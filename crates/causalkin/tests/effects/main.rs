@@ -1,5 +1,6 @@
 //! Effect estimation against simulated truth, and on bad input.
 
+mod confounders;
 mod coverage;
 mod diagnostics;
 mod extension;

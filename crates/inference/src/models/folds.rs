@@ -7,6 +7,7 @@ use crate::error::invalid_column;
 use crate::learner::predictions;
 use crate::linear::Fit;
 use crate::slices::{group_count, numbered, pick, positions_where};
+use crate::study::Rows;
 use crate::uncertainty::Dependence;
 use crate::{EffectError, Learner, Units};
 
@@ -43,6 +44,11 @@ impl Units {
     pub fn folds(&self, count: usize, run: &Run) -> Result<Vec<usize>> {
         Ok(Folds::new(&Split::Count(count), self, run)?.0)
     }
+
+    fn adjusts_for_clusters(&self) -> bool {
+        let Rows::ClusteredBy(name) = &self.study.rows else { return false };
+        self.screened.is_categorical(name) && self.columns().iter().any(|it| it.source() == name)
+    }
 }
 
 impl Folds {
@@ -54,8 +60,13 @@ impl Folds {
         };
         Error::check_setting((2..=MOST_FOLDS).contains(&count), "folds", count, "from 2 to 100")?;
         Ok(match &units.dependence {
-            Dependence::Independent => Self::dealt(units.rows(), units.treatment(), count, run),
-            Dependence::Clustered(clusters) => Self::dealt(clusters, units.treatment(), count, run),
+            // A model that adjusts for the clusters must have seen each of them.
+            Dependence::Clustered(clusters) if !units.adjusts_for_clusters() => {
+                Self::dealt(clusters, units.treatment(), count, run)
+            }
+            Dependence::Independent | Dependence::Clustered(_) => {
+                Self::dealt(units.rows(), units.treatment(), count, run)
+            }
             Dependence::Autocorrelated { .. } => {
                 let first = units.rows().iter().min().copied().unwrap_or_default();
                 let span = group_count(units.rows()) - first;

@@ -181,8 +181,8 @@ macro_rules! nuisance_setters {
             self
         }
 
-        /// The number of folds for cross-fitting. Clusters stay whole, and autocorrelated rows are
-        /// split into stretches. Default 5; range 2 to 100.
+        /// The number of folds for cross-fitting. Clusters stay whole unless they are a covariate,
+        /// and autocorrelated rows are split into stretches. Default 5; range 2 to 100.
         #[must_use]
         pub fn folds(mut self, folds: usize) -> Self {
             self.nuisance.split = super::folds::Split::Count(folds);

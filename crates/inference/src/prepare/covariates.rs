@@ -7,6 +7,7 @@ use causalkin_core::numerics::{Scale, one_if};
 use causalkin_core::wording::listing;
 use causalkin_core::{Notice, NoticeKind, Result, Run, Screened, Table};
 
+use super::bookkeeping::{confounding_cluster, is_rollout};
 use crate::covariate::{Labels, Origin, Values, label};
 use crate::error::invalid_column;
 use crate::linear::Design;
@@ -25,24 +26,35 @@ pub(super) struct Candidates {
 
 impl Candidates {
     pub fn screen(study: &Study, notices: &mut Vec<Notice>, run: &Run) -> Result<Self> {
-        let names = study.covariate_names();
+        let (mut names, cluster) = (study.covariate_names(), confounding_cluster(study, notices));
+        names.extend(cluster.cloned());
         if names.is_empty() {
             return Ok(Self { table: Arc::new(study.table.clone()), in_use: Vec::new() });
         }
         check_size(study.table.rows(), names.len(), 0)?;
-        let chosen = study.table.select(&names)?;
-        let screened = match study.screening {
+        let chosen = study.table.select(&names)?.with_categorical(cluster)?;
+        let mut screened = match study.screening {
             true => Screened::of_table(&chosen, run)?,
             false => Screened::skipped(chosen.as_series()),
         };
-        let table = screened.table();
-        let findings = &table.notices()[chosen.notices().len()..];
+        let mut findings = screened.series().notices()[chosen.notices().len()..].to_vec();
         if study.covariates.is_some() {
-            check_none_lost(findings)?;
+            check_none_empty(&findings)?;
         }
+        for finding in findings.iter_mut().filter(|it| it.kind == NoticeKind::Clock) {
+            let name = &finding.variables[0];
+            let reason = match &study.covariates {
+                Some(_) => "it is named as a covariate",
+                None if is_rollout(study, name) => "the treatment drifts with it",
+                None => continue,
+            };
+            screened.readmit(chosen.as_series(), chosen.index_of(name)?);
+            finding.message = format!("`{name}` looks like a row number, but is kept, as {reason}");
+        }
+        let table = screened.table();
         // Skipped rows get a notice of their own, and no estimator minds a covariate's units.
-        let matters = |n: &&Notice| !matches!(n.kind, NoticeKind::Missing | NoticeKind::Magnitude);
-        notices.extend(findings.iter().filter(matters).cloned());
+        let matters = |n: &Notice| !matches!(n.kind, NoticeKind::Missing | NoticeKind::Magnitude);
+        notices.extend(findings.into_iter().filter(matters));
         let window = screened.window(0).ok();
         let scale = |at, values| window.as_ref().map_or_else(|| Scale::of(values), |w| w.scale(at));
         let columns = table.columns().enumerate().filter(|&(at, _)| screened.in_use(at));
@@ -103,15 +115,11 @@ impl Candidates {
 
 /// A constant or a copy adds nothing, but to drop any other covariate that the user named would
 /// leave its confounding in the estimate.
-fn check_none_lost(findings: &[Notice]) -> Result<()> {
-    let lost = findings.iter().find_map(|notice| match notice.kind {
-        NoticeKind::Empty => Some((notice, "has no value in most rows")),
-        NoticeKind::Clock => Some((notice, "looks like a row number")),
-        _ => None,
-    });
-    let Some((notice, cause)) = lost else { return Ok(()) };
-    let problem =
-        format!("is named as a covariate but {cause}; leave it out, or switch screening off");
+fn check_none_empty(findings: &[Notice]) -> Result<()> {
+    let Some(notice) = findings.iter().find(|it| it.kind == NoticeKind::Empty) else {
+        return Ok(());
+    };
+    let problem = "is named as a covariate but has no value in most rows; leave it out, or switch screening off";
     Err(invalid_column(&notice.variables[0], problem))
 }
 
