@@ -6,6 +6,7 @@ mod bad_input;
 mod counterfactuals;
 mod coverage;
 mod directions;
+mod hard_shapes;
 mod hidden;
 mod laws;
 mod same_step;

@@ -3,6 +3,9 @@
 //! The forecast is what the needed covariates make of the treatment. Given it, the treatment is
 //! nearly as good as random, so a regression that is flexible in just these two is right even where
 //! it misses how the many covariates act on the outcome.
+//!
+//! An outcome with two values also gets an index: its linear fit at one step. Its chance mostly
+//! follows one curve of that, which curves and products of the single signals cannot imitate.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,6 +19,9 @@ use crate::decision::plan::{Plan, Step};
 use crate::decision::question::Question;
 use crate::decision::regression::{Factor, Reading, Sample, Signal, Standard, Term};
 
+/// So many of an action's last steps get an index.
+const INDEXED_STEPS: usize = 8;
+
 pub struct Cast<'a> {
     pub plan: &'a Plan,
     pub sample: Sample,
@@ -24,6 +30,8 @@ pub struct Cast<'a> {
     treatment: Range<usize>,
     acted: [Option<usize>; 2],
     forecasts: Vec<usize>,
+    /// From the last step back. Each is followed by its copy in each world that acts.
+    indices: Vec<usize>,
     pub overlap: Overlap,
     /// The number of rows that can show a curve of the treatment.
     pub moving_rows: f64,
@@ -41,18 +49,33 @@ impl<'a> Cast<'a> {
             nodes.dedup();
         }
         helpful.retain(|node| needed.binary_search(node).is_err());
-        let sample =
-            Sample::new(question, &needed, &helpful)?.with_outcome(question)?.with_clock(question);
+        // Gaps hide a feedback from discovery, and a stale value would let its confounding through.
+        let own_past = helpful.iter().copied().filter(|node| node.variable == question.outcome);
+        let sample = Sample::new(question, &needed, &helpful)?.with_outcome(question)?;
+        let sample = sample.preferring(question, &Vec::from_iter(own_past)).with_clock(question);
         check_rows(question, &sample, [needed, helpful].concat())?;
         check_levels(question, &sample)?;
 
         let (treatment, outcome) = (sample.signals_of(question.treatment), question.outcome);
-        let (acted, forecasts, overlap) = Default::default();
+        let (acted, forecasts, indices, overlap) = Default::default();
         let moving_rows = question.changes.moving * sample.count as f64;
-        let mut cast =
-            Self { plan, sample, outcome, treatment, acted, forecasts, overlap, moving_rows };
+        let mut cast = Self {
+            plan,
+            sample,
+            outcome,
+            treatment,
+            acted,
+            forecasts,
+            indices,
+            overlap,
+            moving_rows,
+        };
         cast.acted = question.changes.worlds.map(|change| cast.act(question, change));
         cast.forecast(question, run)?;
+        if !question.settings.linear && question.data.levels(outcome).is_some() {
+            let mut steps = (0..plan.steps.len()).rev().take(INDEXED_STEPS);
+            steps.try_for_each(|step| cast.add_index(step, run))?;
+        }
         Ok(cast)
     }
 
@@ -97,6 +120,28 @@ impl<'a> Cast<'a> {
         Ok(())
     }
 
+    fn add_index(&mut self, step: usize, run: &Run) -> Result<()> {
+        let own = &self.plan.steps[step];
+        let nodes = Vec::from_iter(own.covariates().chain([own.treatment]));
+        let fit = self.sample.regress(&[self.outcome()], &nodes, false, run)?;
+        let acted = self.worlds().map(|world| self.under(world, step, &fit.basis.terms));
+        let versions: Vec<_> = [fit.basis.terms.clone()].into_iter().chain(acted).collect();
+        self.indices.push(self.sample.signals.len());
+        let mut standard = None;
+        for terms in versions {
+            let mut values = [vec![0.0; self.sample.mask.len()]];
+            self.sample.add_in(self.sample.rows(), &terms, &fit.weights, &mut values, run)?;
+            let standard = *standard.get_or_insert_with(|| Standard::of(&values[0]));
+            let in_place = [&vec![f64::NAN; self.sample.first][..], &values[0]].concat();
+            self.sample.add(Signal::new(in_place, standard, true));
+        }
+        Ok(())
+    }
+
+    pub fn index_line(&self, step: usize) -> Option<Factor> {
+        self.indices.get(self.plan.steps.len() - 1 - step).map(|&signal| Factor::line(signal, 0))
+    }
+
     /// The standardised outcome in each row.
     pub fn outcome(&self) -> Cow<'_, [f64]> {
         self.sample.now(self.outcome).swap_remove(0)
@@ -122,7 +167,8 @@ impl<'a> Cast<'a> {
         let Step { needed, helpful, .. } = &self.plan.steps[step];
         let (nearest, others) = helpful.split_at(helpful.len().min(2));
         let covariates = self.sample.lines([nearest, needed, others].concat());
-        [self.treatment_lines(step), self.forecast_lines(step), covariates].concat()
+        let index = self.index_line(step).into_iter().collect();
+        [self.treatment_lines(step), index, self.forecast_lines(step), covariates].concat()
     }
 
     /// The worlds that act. The other, if any, keeps the outcome as it is.
@@ -132,12 +178,19 @@ impl<'a> Cast<'a> {
 
     /// `terms` as they read in a world, at one step.
     pub fn under(&self, world: usize, step: usize, terms: &[Term]) -> Vec<Term> {
-        let lag = self.plan.steps[step].treatment.lag;
-        let acted =
-            |factor: Factor| match self.treatment.contains(&factor.signal) && factor.lag == lag {
-                true => Factor { signal: world + factor.signal - self.treatment.start, ..factor },
-                false => factor,
+        let (lag, index) = (self.plan.steps[step].treatment.lag, self.index_line(step));
+        let acted = |factor: Factor| {
+            let signal = match factor.signal {
+                own if self.treatment.contains(&own) && factor.lag == lag => {
+                    world + own - self.treatment.start
+                }
+                own if index == Some(factor.bent(0)) => {
+                    own + self.worlds().filter(|&other| other <= world).count()
+                }
+                own => own,
             };
+            Factor { signal, ..factor }
+        };
         terms.iter().map(|term| term.map(acted)).collect()
     }
 }

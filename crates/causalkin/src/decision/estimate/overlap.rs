@@ -79,7 +79,8 @@ impl Overlap {
             _ if question.changes.per_unit => return None,
             _ if self.unlikely > MOST_UNLIKELY => format!(
                 "in {:.0}% of the rows, the causes of `{name}` all but rule out a value that it is \
-                 set to; the effect there is a guess from the other rows",
+                 set to; the effect there is a guess from the other rows, and the interval does \
+                 not allow for that",
                 100.0 * self.unlikely
             ),
             ..=FAR => return None,

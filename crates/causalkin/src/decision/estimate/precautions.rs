@@ -8,6 +8,8 @@ use crate::decision::regression::{Addition, Factor, ROWS_PER_TERM, Regression, T
 
 /// A treatment that is seen to bend gets so many waves beyond the finest that was chosen.
 const FINER: usize = 2;
+/// The waves that follow the chance of an outcome along its index.
+const INDEX_WAVES: usize = 6;
 /// The outcome has forgotten the treatment after so many steps in a row without a response.
 const SILENT_STEPS: usize = 3;
 
@@ -38,6 +40,13 @@ fn terms(cast: &Cast, step: usize, chosen: &[Addition]) -> Vec<Term> {
         let usual = if is_near { (1.1 * rows.powf(0.2)) as usize } else { 0 };
         let seen = chosen.iter().filter_map(|it| it.term.bend_in(line)).map(|wave| wave + FINER);
         terms.extend((1..=seen.fold(usual, usize::max)).map(|wave| Term::from(line.bent(wave))));
+    }
+    if let Some(index) = cast.index_line(step).filter(|_| is_near) {
+        terms.extend((1..=INDEX_WAVES).map(|wave| Term::from(index.bent(wave))));
+        // These let the index turn, so that the interval holds the doubt about its direction.
+        for &line in &treatments {
+            terms.extend([1, 2, 3].map(|wave| Term::of([line, index.bent(wave)])));
+        }
     }
     // The noise of products compounds over the steps of an action. Levels have nothing else.
     let has_products = cast.plan.steps.len() == 1 || !treatments.iter().any(bends);

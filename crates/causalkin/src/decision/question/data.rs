@@ -125,7 +125,12 @@ impl Cleaned {
                 |notice: &&Notice| notice.variables.iter().any(|v| v == self.name(variable));
             let reasons: Vec<_> =
                 self.findings().iter().filter(about).map(|n| &*n.message).collect();
-            let problem = format!("was set aside, and so has no link: {}", reasons.join("; "));
+            let advice = match self.found_with(NoticeKind::Empty).contains(&variable) {
+                true => ". If it is a slower sensor's, name the log's time column",
+                false => "",
+            };
+            let problem =
+                format!("was set aside, and so has no link: {}{advice}", reasons.join("; "));
             return Err(self.invalid(variable, problem));
         } else if self.scale(variable).is_constant() {
             return Err(self.invalid(variable, "never changes, so no effect can be seen in it"));

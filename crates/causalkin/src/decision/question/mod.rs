@@ -10,6 +10,7 @@ mod timing;
 
 use std::ops::Range;
 
+use causalkin_core::wording::listing;
 use causalkin_core::{Error, Lagged, Notice, NoticeKind, Result, Run, TimeSeries};
 use causalkin_scm::Data;
 pub use changes::Changes;
@@ -145,9 +146,14 @@ impl<'a> Question<'a> {
             true => (" within one episode", ", or ask about a shorter time"),
             false => ("", ""),
         };
+        let gappy = (0..self.log().names().len()).filter(|&at| self.data.scale(at).has_gaps());
+        let gaps = match &self.names_of(&Vec::from_iter(gappy))[..] {
+            [] => String::new(),
+            names => format!(". There are gaps in {}", listing(names)),
+        };
         let problem = format!(
             "has too few rows: {found} hold it, `{}` and what must be adjusted for{within}, and \
-             {needed} are needed; record more{advice}",
+             {needed} are needed; record more{advice}{gaps}",
             self.name(self.treatment)
         );
         Err(self.data.invalid(self.outcome, problem))

@@ -65,7 +65,8 @@ fn in_steps(
     let step = log.step_seconds().ok_or_else(|| Error::InvalidSetting {
         name,
         value: format!("{seconds} s"),
-        allowed: "in steps, since the data do not say how long a step is".into(),
+        allowed: "in steps, since the data do not say how long a step is; or name the time column"
+            .into(),
     })?;
     let exact = seconds / step;
     let steps = (exact.round() as usize).max(usize::from(seconds > 0.0));

@@ -14,6 +14,9 @@ use super::signal::{Reading, Signal, Standard};
 use super::term::Factor;
 use crate::decision::question::Question;
 
+/// Rows are given up for better ones only while this many remain.
+const ENOUGH: usize = 200;
+
 pub struct Sample {
     /// The row of the data at which the outcome is first read.
     pub first: usize,
@@ -47,6 +50,17 @@ impl Sample {
         self.read(question, question.outcome)?;
         question.clear_gaps(&mut self.mask, question.outcome_node(), self.first);
         Ok(Self { count: used_rows(&self.mask), ..self })
+    }
+
+    /// Leaves out the rows that lack one of `nodes` too, unless too few would be left.
+    pub fn preferring(self, question: &Question, nodes: &[Lagged]) -> Self {
+        if nodes.iter().all(|node| !question.data.scale(node.variable).has_gaps()) {
+            return self;
+        }
+        let mut mask = self.mask.clone();
+        nodes.iter().for_each(|&node| question.clear_gaps(&mut mask, node, self.first));
+        let count = used_rows(&mask);
+        if count < ENOUGH.max(self.count / 5) { self } else { Self { mask, count, ..self } }
     }
 
     /// Makes time a covariate if a variable that was read has a trend. No more can be read then.

@@ -10,6 +10,11 @@ use crate::decision::question::Cleaned;
 /// Half of the curves' detail lies within this many deviations of the mean.
 const SPREAD: f64 = 2.0;
 
+/// Curves of the treatment end this share of the rows, and at least this many, from each extreme.
+const TAIL: (f64, usize) = (0.01, 15);
+/// That holds only for a tail that is this many deviations long.
+const LONG_TAIL: f64 = 0.25;
+
 /// One way to read a number from a value.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Reading {
@@ -91,23 +96,39 @@ pub struct Signal {
     pub bends: bool,
     /// The share of the rows that hold its variance.
     moving: f64,
+    /// Its curves are flat beyond these values.
+    ends: [f64; 2],
     squeezed: OnceLock<Vec<f64>>,
 }
 
 impl Signal {
     pub fn new(mut values: Vec<f64>, standard: Standard, bends: bool) -> Self {
         standard.apply(&mut values);
-        Self { values, bends, moving: 1.0, squeezed: OnceLock::new() }
+        Self { values, bends, moving: 1.0, ends: [f64::MIN, f64::MAX], squeezed: OnceLock::new() }
     }
 
-    /// For a signal that rests but for this share of the rows.
-    pub fn moving_in(self, moving: f64) -> Self {
+    /// For the treatment, which rests but for the share `moving` of the rows.
+    ///
+    /// An action takes it past its few extreme rows, where fine curves would swing freely. So they
+    /// end before those rows, as a natural spline's do, and the line goes on alone.
+    pub fn acted_on(mut self, moving: f64) -> Self {
+        let tail = ((TAIL.0 * self.values.len() as f64) as usize).max(TAIL.1);
+        if self.bends && moving == 1.0 && self.values.len() > 10 * tail {
+            let mut values = self.values.clone();
+            for (end, sign) in self.ends.iter_mut().zip([1.0, -1.0]) {
+                let (outer, &mut knot, _) =
+                    values.select_nth_unstable_by(tail, |a, b| (sign * a).total_cmp(&(sign * b)));
+                if outer.iter().any(|value| (value - knot).abs() > LONG_TAIL) {
+                    *end = knot;
+                }
+            }
+        }
         Self { moving, ..self }
     }
 
     /// Other `values` of the same signal, which get the same curves.
     pub fn with_values(&self, values: Vec<f64>, standard: Standard) -> Self {
-        Self::new(values, standard, self.bends).moving_in(self.moving)
+        Self { moving: self.moving, ends: self.ends, ..Self::new(values, standard, self.bends) }
     }
 
     /// The values squeezed smoothly into (−1, 1), where curves are polynomials. The detail follows
@@ -115,9 +136,15 @@ impl Signal {
     pub fn squeezed(&self) -> &[f64] {
         self.squeezed.get_or_init(|| {
             let (mut values, width) = (self.values.clone(), SPREAD * SPREAD / self.moving);
+            let [low, high] = self.ends;
             vectorised(
                 #[inline(always)]
-                || values.iter_mut().for_each(|z| *z /= (*z * *z + width).sqrt()),
+                || {
+                    for value in &mut values {
+                        let z = value.max(low).min(high);
+                        *value = z / (z * z + width).sqrt();
+                    }
+                },
             );
             values
         })

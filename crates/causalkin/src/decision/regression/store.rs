@@ -49,8 +49,8 @@ fn entry(question: &Question, variable: usize, reading: Reading) -> Entry {
     let (standard, is_treatment) = (Standard::of(&values), variable == question.treatment);
     let straight = question.settings.linear || is_treatment && question.changes.straight;
     let bends = !straight && !matches!(reading, Reading::Is(_));
-    let moving = if is_treatment { question.changes.moving } else { 1.0 };
-    let signal = Signal::new(values, standard, bends).moving_in(moving);
+    let signal = Signal::new(values, standard, bends);
+    let signal = if is_treatment { signal.acted_on(question.changes.moving) } else { signal };
     ((reading, standard), signal.into())
 }
 
