@@ -104,6 +104,27 @@ fn a_staircase_that_another_column_answers_is_a_command() {
 }
 
 #[test]
+fn a_job_on_a_timer_makes_no_command_of_the_seconds() {
+    let mut rig = Rig::new(7, 3_000);
+    let load = rig.signal(|t, noise| 5.0 * f64::from(t % 20 == 2) + noise);
+    rig.add("uptime", (0..3_000).map(|t| f64::from(t / 20)).collect());
+    rig.add("load", load);
+    assert!(rig.findings().contains(&(NoticeKind::Clock, "uptime".into())));
+}
+
+#[test]
+fn a_sweep_in_whole_numbers_is_no_encoder() {
+    for top in [1_000, 1_024] {
+        let mut rig = Rig::new(7, 3_000);
+        let sweep = |t: usize| (8 * t % top) as f64;
+        let thrust = rig.signal(|t, noise| sweep(t.saturating_sub(1)) + 20.0 * noise);
+        rig.add("sweep", (0..3_000).map(sweep).collect());
+        rig.add("thrust", thrust);
+        assert!(!rig.findings().contains(&(NoticeKind::Angle, "sweep".into())), "{top}");
+    }
+}
+
+#[test]
 fn an_odometer_that_only_rises_is_no_clock() {
     let mut rig = Rig::new(8, 800);
     let pace = rig.signal(|_, noise| 10.0 + noise);

@@ -14,6 +14,8 @@ const FEWEST_BURSTS: usize = 8;
 const BURST_SPREAD: f64 = 1.6;
 /// A coarse clock's beat is measured over this many of its long intervals.
 const BEATS: usize = 8;
+/// With more rows than this between them, a cut at each costs little, and is right if rows were lost.
+const LONGEST_BEAT: usize = 20;
 /// The share by which the usual interval may be off.
 const PACE_ERROR: f64 = 0.02;
 /// So many short intervals in succession are a change of rate, and no jitter.
@@ -34,7 +36,7 @@ pub(super) enum Stamping {
     OneByOne,
     /// A few at a time, so that only their mean pace counts.
     InBursts,
-    /// By a clock whose tick is over half a step, so that intervals are one tick or two.
+    /// By a clock whose tick is a little under a step, so that intervals are one tick or two.
     Coarsely,
 }
 
@@ -153,12 +155,15 @@ fn burst_pace(intervals: &[f64], spacing: f64) -> Option<f64> {
 fn coarse_pace(intervals: &[f64], tick: f64) -> Option<f64> {
     let is_double = |&row: &usize| (intervals[row] / tick - 2.0).abs() < 0.25;
     let doubles: Vec<_> = (0..intervals.len()).filter(is_double).collect();
-    if doubles.len() < (3 * BEATS).max(intervals.len() / BURST_ROWS) {
+    if doubles.len() < (6 * BEATS).max(intervals.len() / LONGEST_BEAT) {
         return None;
     }
     let mut beats: Vec<_> =
         doubles.windows(BEATS + 1).map(|it| (it[BEATS] - it[0]) as f64).collect();
-    let is_steady = percentile(&mut beats, 90)? <= 1.2 * percentile(&mut beats, 10)?;
+    let (short, long) = (percentile(&mut beats, 10)?, percentile(&mut beats, 90)?);
+    // A stretch at half the rate has a steady beat too, but not that of the whole log.
+    let overall = (BEATS * intervals.len()) as f64 / doubles.len() as f64;
+    let is_steady = long <= 1.5 * short && overall <= 1.1 * long && overall > 1.8 * BEATS as f64;
     let steps = intervals.iter().copied().filter(|it| (0.0..2.5 * tick).contains(it));
     is_steady.then(|| mean(&steps.collect::<Vec<_>>()))
 }

@@ -76,6 +76,13 @@ fn a_clock_whose_tick_is_nearly_a_step_cuts_only_at_a_pause() {
 }
 
 #[test]
+fn a_stretch_at_half_the_rate_is_no_coarse_clock() {
+    let rows = (0..3_000).filter(|row| *row < 2_000 || row % 2 == 0);
+    let log = timed("t", rows.map(|row| 0.01 * f64::from(row)));
+    assert_eq!(lengths(&log), [vec![2_001], vec![1; 499]].concat());
+}
+
+#[test]
 fn a_restart_cuts_but_a_declared_one_gets_no_notice() {
     let stamps: Vec<f64> = (0..30).map(|k| f64::from(k % 10)).collect();
     assert!(said(&timed("t", stamps.clone()), NoticeKind::TimeGap).contains("2 restarts"));

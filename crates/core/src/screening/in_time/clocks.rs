@@ -20,6 +20,8 @@ const PERSISTENT: f64 = 1.6;
 const DRIVEN: f64 = 5.5;
 /// Another column answers jumps if its mean step after them is this many standard errors.
 const ANSWERED: f64 = 6.0;
+/// It follows a staircase if a line in that explains this share of its variance.
+const FOLLOWS: f64 = 0.25;
 
 /// Names that no countdown has.
 const TIME_NAMES: [&str; 6] = ["t", "time", "time_s", "stamp", "stamp_s", "timestamp"];
@@ -106,15 +108,19 @@ fn keeps_time(log: &Log, index: usize, direction: f64, pace: &[f64]) -> bool {
 }
 
 /// Whether the column goes up by 1 at even intervals. A staircase of commands may too, but then
-/// another column answers it.
+/// another column answers it and follows its level, which a job on a timer does not.
 fn counts_seconds(log: &Log, index: usize) -> bool {
     let values = &log.columns[index].values;
     let ticks: Vec<_> = log.moves(index).filter(|m| m.1 > 0.0).map(|(row, _)| row).collect();
     let (wait, variance) = mean_and_variance(ticks.windows(2).map(|at| (at[1] - at[0]) as f64));
+    let follows = |other: usize| {
+        let levels = ticks.iter().map(|&row| (values[row], log.columns[other].at(row)));
+        Line::through(levels).explained > FOLLOWS
+    };
     ticks.len() >= 2 * TICKS
         && variance <= (0.2 * wait).powi(2)
         && ticks.iter().all(|&row| values[row] - values[row - 1] == 1.0)
-        && !is_answered(log, index, &ticks)
+        && !answering(log, index, &ticks).into_iter().any(follows)
 }
 
 /// Whether long steps follow long ones, as they do for anything with inertia.
@@ -134,18 +140,19 @@ fn sets_pace(log: &Log, other: usize, index: usize) -> bool {
     direction(&log.steps[other]).is_none() && (0..=3).any(follows)
 }
 
-fn is_sawtooth_command(log: &Log, index: usize, direction: f64) -> bool {
+/// Whether another column answers the restarts of a ramp in this `direction`.
+pub(super) fn is_sawtooth_command(log: &Log, index: usize, direction: f64) -> bool {
     let drop = 0.6 * log.columns[index].scaled_range();
     let drops = log.moves(index).take(EXAMINED).filter(|&(_, step)| direction * step < -drop);
     let restarts: Vec<_> = drops.map(|(row, _)| row).collect();
-    restarts.len() >= 3 && is_answered(log, index, &restarts)
+    restarts.len() >= 3 && !answering(log, index, &restarts).is_empty()
 }
 
-/// Whether another column answers the `jumps` of this one, one to three rows later.
+/// The columns that answer the `jumps` of this one, one to three rows later.
 ///
 /// Columns that start afresh along with a counter jump in the same row, and do not count.
-fn is_answered(log: &Log, index: usize, jumps: &[usize]) -> bool {
-    let answers = |other: usize| {
+fn answering(log: &Log, index: usize, jumps: &[usize]) -> Vec<usize> {
+    let answers = |&other: &usize| {
         let (column, spread) = (&log.columns[other], log.steps[other].variance.sqrt());
         let leap = |lag: usize| {
             let rows = jumps.iter().map(|row| row + lag).filter(|&row| row < column.values.len());
@@ -156,7 +163,7 @@ fn is_answered(log: &Log, index: usize, jumps: &[usize]) -> bool {
         let needed = ANSWERED.max(3.0 * leap(0));
         (1..=3).any(|lag| leap(lag) > needed) && !counts_evenly(log, other)
     };
-    log.others(index).any(answers)
+    log.others(index).filter(answers).collect()
 }
 
 fn counts_evenly(log: &Log, index: usize) -> bool {

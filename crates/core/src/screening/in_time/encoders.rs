@@ -2,6 +2,7 @@
 
 use super::Log;
 use super::angles::{nearest, unwrap};
+use super::clocks::is_sawtooth_command;
 use crate::NoticeKind;
 use crate::screening::column::{Column, Finding};
 use crate::screening::sums::mean_and_variance;
@@ -25,6 +26,9 @@ pub(super) fn check(log: &mut Log, index: usize) {
         return;
     }
     let Some(period) = period(log, index) else { return };
+    if [1.0, -1.0].into_iter().any(|direction| is_sawtooth_command(log, index, direction)) {
+        return;
+    }
     let episodes = log.episodes.clone();
     log.edit(index, |values| unwrap(values, &episodes, period));
     let text = format!("wraps every {period} counts, as an encoder does; unwrapped");

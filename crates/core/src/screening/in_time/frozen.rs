@@ -31,8 +31,8 @@ pub(super) fn check(log: &mut Log, index: usize) {
     if let Some(rows) = held {
         let text = format!(
             "a new value only about every {rows} rows, so the lags of its links are unreliable, and \
-             its effects can look like its causes; left as it is. If most columns are so, resample \
-             the log to that rate"
+             its effects can look like its causes; left as it is. To check a link into it, \
+             resample the log to that rate"
         );
         return log.columns[index].note(Finding::new(NoticeKind::Held, text));
     }
