@@ -13,6 +13,9 @@ const FREEZE: usize = 10;
 const RESTFUL: f64 = 0.02;
 /// A signal glides to a stop over at least this many values.
 const GLIDE: usize = 5;
+/// Its value nearest to 0 is within this many steps of 0. A motor's first step is its longest.
+const STOPPING: f64 = 1.5;
+const STARTING: f64 = 3.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum Habit {
@@ -44,11 +47,13 @@ impl Repeats {
         let (rows, constant) = (values.len(), lengths.len() == 1);
         let (Some(&first), Some(&last)) = (lengths.first(), lengths.last()) else { return };
         self.learn_habit(&lengths, rows);
-        let was_parked = self.parked;
+        let (was_parked, was_frozen) = (self.parked, self.silent && has_varied);
         let is_stop = |values: &[f64], run: &Range<usize>| {
-            let is_parked =
-                (run.start == 0 && was_parked) || glides(values[..run.start].iter().rev());
-            values[run.start] == 0.0 && (is_parked || glides(values[run.end..].iter()))
+            let is_parked = (run.start == 0 && was_parked)
+                || glides(values[..run.start].iter().rev(), STOPPING);
+            let sets_off =
+                !(run.start == 0 && was_frozen) && glides(values[run.end..].iter(), STARTING);
+            values[run.start] == 0.0 && (is_parked || sets_off)
         };
         self.set_off = is_stop(values, &(0..first));
         self.parked = is_stop(values, &(rows - last..rows));
@@ -85,12 +90,12 @@ impl Repeats {
 }
 
 /// Whether `values`, which lie beside a stretch of zeros, move away from 0 step by step, as a speed
-/// does. A sensor that dies or wakes jumps.
-fn glides<'a>(values: impl Iterator<Item = &'a f64>) -> bool {
+/// does. A sensor that dies or wakes jumps, unless it was just crossing 0.
+fn glides<'a>(values: impl Iterator<Item = &'a f64>, within: f64) -> bool {
     let mut values: Vec<_> = values.copied().take(10 * GLIDE).collect();
     // A coarse sensor repeats its last few levels.
     values.dedup();
     let Some(near) = values.get(..GLIDE) else { return false };
-    near[0].abs() <= 3.0 * (near[1] - near[0]).abs()
+    near[0].abs() <= within * (near[1] - near[0]).abs()
         && near.windows(2).all(|pair| pair[1] / pair[0] > 1.0)
 }

@@ -25,6 +25,8 @@ const LATENESS: f64 = 3.0;
 /// The most that a term of the model pays for being weak. If that grew with the rows, any late term
 /// would undercut it.
 const RENT: f64 = 4.0;
+/// A test takes the noise to be at least this share of what the windows' own models left.
+const LEAST_LEFT: f64 = 0.5;
 
 /// What the sums of a scene say.
 pub(super) struct Choice {
@@ -180,10 +182,13 @@ impl<'a> Search<'a> {
     /// `p_value` takes a term's gain in twice the log-likelihood, its columns and its rows.
     fn test(&self, p_value: impl Fn(f64, f64, f64) -> f64) -> Vec<Tested> {
         let (columns, errors, dof) = (self.pool.columns(), self.errors(), self.dof());
+        // Enough terms fit a lone jump exactly, which the windows' own searches saw through.
+        let noise = self.pool.residual_squares().max(LEAST_LEFT * self.sums.weighted_errors);
         let test = |(term, contribution): (Term, Contribution)| {
             let direction = columns.iter().copied().zip(contribution.direction).collect();
             let gain = contribution.squares / self.pool.residual_squares();
-            let statistic = dof * (self.statistic(term, gain, &direction, &errors) / dof).ln_1p();
+            let statistic = self.statistic(term, contribution.squares / noise, &direction, &errors);
+            let statistic = dof * (statistic / dof).ln_1p();
             let p_value = p_value(statistic, contribution.columns as f64, self.seen(term));
             Tested {
                 term,
