@@ -106,3 +106,45 @@ fn a_log_that_is_given_as_a_table_gets_a_notice() {
         assert_eq!(has_notice(&Pc::new().fit(&table).unwrap(), NoticeKind::Assumption), is_log);
     }
 }
+
+#[test]
+fn a_flag_that_raises_a_count_stays_its_cause() {
+    let mut random = random_stream(1, 0);
+    let wet = column(|_| f64::from(random.random_bool(0.5)));
+    let slips =
+        column(|row| (0..60).filter(|_| random.random_bool(0.02 + 0.08 * wet[row])).count() as f64);
+    let table = Table::from_columns([("slips", slips), ("wet", wet)]).unwrap();
+    assert_eq!(DirectLingam::new().fit(&table).unwrap().order().unwrap(), ["wet", "slips"]);
+}
+
+#[test]
+fn what_only_echoes_a_label_gets_none_of_its_links() {
+    let gear = column(|row| (row % 6) as f64);
+    let derived = |seed| {
+        let jolt = noise(ROWS, seed);
+        let (high, speed) =
+            (column(|row| f64::from(gear[row] > 2.0)), column(|row| gear[row] + jolt[row]));
+        let table = Table::from_columns([("gear", gear.clone()), ("high", high), ("speed", speed)]);
+        table.unwrap().with_categorical(["gear"]).unwrap()
+    };
+    assert!(exact_skeletons(&Pc::new(), derived, &[["gear", "high"], ["gear", "speed"]]) >= 9);
+
+    let revealed = |seed| {
+        let [a, b] = [0, 1].map(|stream| noise(ROWS, 2 * seed + stream));
+        let mode = column(|row| (row % 3) as f64);
+        let current = column(|row| 2.0 * mode[row] + 0.25 * a[row]);
+        let fault = column(|row| f64::from(b[row] + 0.7 * mode[row] > 1.2));
+        let heat = noise(ROWS, seed + 20).iter().zip(&fault).map(|(a, b)| a + b).collect();
+        let table = Table::from_columns([
+            ("mode", mode),
+            ("current", current),
+            ("fault", fault),
+            ("heat", heat),
+        ]);
+        table.unwrap().with_categorical(["mode"]).unwrap()
+    };
+    let has_edge = |&seed: &u64| {
+        adjacencies(&Ges::new().fit(&revealed(seed)).unwrap()).contains(&pair("mode", "fault"))
+    };
+    assert!((0..10).filter(has_edge).count() >= 6);
+}

@@ -1,6 +1,7 @@
 //! Columns that a column of labels fixes, as an object does its mass and a robot its site.
 //!
 //! Given such labels nothing is left of the column, so it would seem independent of all its effects.
+//! That is believed only if the labels tell more than the column does.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -15,10 +16,13 @@ use crate::tables::usable::holds_categories;
 const MOST_LABELS: usize = 256;
 const MOST_VALUES: usize = 10;
 
+/// The labels tell more below this p-value.
+const ALPHA: f64 = 0.001;
+
 /// Each column of labels, with a column that it fixes.
 type Pairs = HashSet<[usize; 2]>;
 
-/// `test`, but with no answer where a condition fixes either end.
+/// `test`, but with no answer where a condition fixes one end and may act only through it.
 pub(super) fn guarded(
     test: impl IndependenceTest + 'static,
     table: &Table,
@@ -81,9 +85,18 @@ impl PreparedTest for Guarded<Box<dyn PreparedTest + '_>, &Pairs> {
     ) -> Result<Vec<Option<Evidence>>> {
         let mut answers = self.test.test_each(y, shared, queries)?;
         for (answer, Query { x, extra, .. }) in answers.iter_mut().zip(queries) {
-            let fixes =
-                |by: &Lagged, end: Lagged| self.pairs.contains(&[by.variable, end.variable]);
-            answer.take_if(|_| shared.iter().chain(extra).any(|by| fixes(by, *x) || fixes(by, y)));
+            let conditions = [shared, extra].concat();
+            for (place, &label) in conditions.iter().enumerate() {
+                for (end, other) in [(*x, y), (y, *x)] {
+                    if self.pairs.contains(&[label.variable, end.variable]) {
+                        let mut given = conditions.clone();
+                        given[place] = end;
+                        let beyond =
+                            self.test.test_each(other, &[], &[Query::new(label, given)])?;
+                        answer.take_if(|_| beyond[0].is_none_or(|it| it.p_value > ALPHA));
+                    }
+                }
+            }
         }
         Ok(answers)
     }

@@ -44,13 +44,28 @@ pub(super) fn explained_pairs(table: &Table, run: &Run) -> Result<Vec<[usize; 2]
         let [a, b] = pair.map(numbered);
         // An amount may be an effect of both, so each is also tried alone.
         for given in amounts.chunks(1).chain((amounts.len() > 1).then_some(&amounts[..])) {
-            if RegressionCi::new().test(&a, &b, given)?.p_value > ALPHA {
+            if !is_linked(&a, &b, given)? && both_follow([&a, &b], given)? {
                 return Ok(Some(*pair));
             }
         }
         Ok(None)
     })?;
     Ok(pairs.into_iter().flatten().collect())
+}
+
+fn is_linked(x: &[f64], y: &[f64], given: &[&[f64]]) -> Result<bool> {
+    Ok(RegressionCi::new().test(x, y, given)?.p_value <= ALPHA)
+}
+
+/// Whether each column follows all the `amounts` even given the other. An amount that all but
+/// reveals one column would hide that column's true links too.
+fn both_follow([a, b]: [&[f64]; 2], amounts: &[&[f64]]) -> Result<bool> {
+    for amount in amounts {
+        if !is_linked(a, amount, &[b])? || !is_linked(b, amount, &[a])? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Each column with `labels` after each of the few amounts that it follows most. Sorted.

@@ -2,6 +2,8 @@
 //!
 //! Their shape is so far from Gaussian that the search puts them first even where they are effects.
 
+use std::collections::BTreeSet;
+
 use causalkin_core::numerics::few_levels;
 use causalkin_core::{Notice, NoticeKind};
 
@@ -10,6 +12,8 @@ use super::equation::Equation;
 
 /// Noise is taken to differ in its skew from this many standard errors on.
 const CLEAR: f64 = 3.0;
+/// One side alone is skewed from this square of standard errors on.
+const SKEWED: f64 = 4.0;
 
 pub(super) struct Flags<'a> {
     design: &'a Design<'a>,
@@ -34,8 +38,8 @@ impl<'a> Flags<'a> {
         self.values.iter().flatten().count()
     }
 
-    /// The terms from a flag into an amount whose noise has another skew on each side of the flag.
-    /// A cause leaves the noise alone, but an effect cuts it in two.
+    /// The terms from a flag into an amount whose noise is skewed in opposite ways on the two sides
+    /// of the flag, as if the flag had cut it in two. Counts and floors skew both sides alike.
     ///
     /// That noise then misleads about other flags, so only the clearest flag's terms are given, of
     /// those that `may_turn`.
@@ -44,41 +48,62 @@ impl<'a> Flags<'a> {
         equations: &[Equation],
         may_turn: impl Fn(usize, usize) -> bool,
     ) -> Vec<(usize, usize)> {
+        let mut found = self.misfits(equations);
+        found.retain(|it| it.is_cut && may_turn(it.flag, it.amount));
+        let clearest = found.iter().max_by(|a, b| a.gap.total_cmp(&b.gap)).map(|it| it.flag);
+        found.iter().filter(|it| Some(it.flag) == clearest).map(|it| (it.flag, it.amount)).collect()
+    }
+
+    fn misfits(&self, equations: &[Equation]) -> Vec<Misfit> {
         let mut found = Vec::new();
         for equation in equations.iter().filter(|it| self.get(it.target).is_none()) {
             let sources = equation.terms.iter().map(|term| term.source);
-            for (source, flag) in sources.filter_map(|source| Some((source, self.get(source)?))) {
-                let gap = skew_gap(&equation.residuals(self.design), flag);
-                if gap > CLEAR && may_turn(source, equation.target) {
-                    found.push((gap, (source, equation.target)));
-                }
+            for (flag, sides) in sources.filter_map(|source| Some((source, self.get(source)?))) {
+                let noise = equation.residuals(self.design);
+                let [low, high] = [false, true].map(|side| {
+                    let rows = noise.iter().zip(sides).filter(|row| (*row.1 > 0.0) == side);
+                    skew(rows.map(|row| *row.0).collect())
+                });
+                let gap = (low.0 - high.0).abs() / (low.1 + high.1).sqrt();
+                let is_skewed = |(skew, variance): (f64, f64)| skew * skew > SKEWED * variance;
+                let is_cut = low.0 * high.0 < 0.0 && is_skewed(low) && is_skewed(high);
+                found.extend((gap > CLEAR).then_some(Misfit {
+                    flag,
+                    amount: equation.target,
+                    gap,
+                    is_cut,
+                }));
             }
         }
-        let clearest = found.iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1.0);
-        found.into_iter().map(|it| it.1).filter(|term| Some(term.0) == clearest).collect()
+        found
     }
 
-    /// Names the flags that have causes.
+    /// Names the flags that have causes, or that change the shape of an effect's noise.
     pub fn notice(&self, equations: &[Equation]) -> Option<Notice> {
         let effects = equations.iter().filter(|it| self.get(it.target).is_some());
         let effects = effects.filter(|it| it.terms.iter().any(|it| it.source < self.values.len()));
-        let names: Vec<_> = effects.map(|it| self.design.name(it.target)).collect();
+        let flags: BTreeSet<_> = effects
+            .map(|it| it.target)
+            .chain(self.misfits(equations).iter().map(|it| it.flag))
+            .collect();
+        let names: Vec<_> = flags.into_iter().map(|flag| self.design.name(flag)).collect();
         let message = format!(
-            "`{}` has two values and causes of its own, which no line with noise describes, so the \
-             directions around it are less sure; add what you know of the order",
+            "`{}` has two values, and lines with noise do not describe its edges, so their \
+             directions are less sure; add what you know of the order",
             names.first()?
         );
         Some(Notice::new(NoticeKind::Assumption, names, message))
     }
 }
 
-/// By how many standard errors the skew of `noise` differs between the two sides of `flag`.
-fn skew_gap(noise: &[f64], flag: &[f64]) -> f64 {
-    let [low, high] = [false, true].map(|side| {
-        let rows = noise.iter().zip(flag).filter(|row| (*row.1 > 0.0) == side);
-        skew(rows.map(|row| *row.0).collect())
-    });
-    (low.0 - high.0).abs() / (low.1 + high.1).sqrt()
+/// An amount whose noise has another skew on each side of a flag that is supposed to cause it.
+struct Misfit {
+    flag: usize,
+    amount: usize,
+    /// In standard errors.
+    gap: f64,
+    /// Whether the two skews are opposite.
+    is_cut: bool,
 }
 
 /// The mean of tanh over the standardised `values`, which heavy tails do not upset, and its variance.
