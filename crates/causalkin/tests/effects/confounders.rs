@@ -31,19 +31,12 @@ fn clusters_that_are_treated_unequally_are_adjusted_for() {
 }
 
 #[test]
-fn a_row_number_is_adjusted_for_in_a_rollout_and_not_in_a_sorted_table() {
+fn a_row_number_in_a_rollout_is_pointed_out_and_can_be_named() {
     let table = trials("trial", |row| row as f64, |row| row as f64 / 1_000.0 - 1.0);
-    let effect = Aipw::new().fit(&Study::new(&table, "t", "y")).unwrap();
+    let study = Study::new(&table, "t", "y");
+    assert!(Aipw::new().fit(&study).unwrap().notices[0].message.contains("drifts with it"));
+    let effect = Aipw::new().fit(&study.covariates(["trial"])).unwrap();
     assert!((effect.estimate - 1.0).abs() < 0.06, "{effect}");
-
-    let fair = trials("spare", |row| (row % 7) as f64, |_| 0.0);
-    for key in ["t", "y"] {
-        let (values, mut rows) = (fair.column(key).unwrap(), Vec::from_iter(0..ROWS));
-        rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-        let sorted = with_column(&fair.select_rows(&rows).unwrap(), "id", |row| row as f64);
-        let effect = Aipw::new().fit(&Study::new(&sorted, "t", "y")).unwrap();
-        assert!((effect.estimate - 1.0).abs() < 0.06, "{key}: {effect}");
-    }
 }
 
 #[test]
@@ -54,4 +47,17 @@ fn a_curved_confounder_gets_a_notice_until_its_curve_is_a_column() {
     assert!(notes(&fit(&table), NoticeKind::Assumption, "speed"));
     let mended = fit(&with_column(&table, "square", |row| speed(row).powi(2)));
     assert!(mended.notices.is_empty() && (mended.estimate - 1.0).abs() < 0.06, "{mended}");
+}
+
+#[test]
+fn a_robots_mass_beside_its_label_is_never_taken_for_separation() {
+    let table = trials("robot", |row| (row % 25) as f64, |row| (7.0 * (row % 25) as f64).sin());
+    // The last label's indicator is all but fixed if that robot weighs about what the first does.
+    for gap in (1..40).map(|step| 0.002 * f64::from(step)) {
+        let mass = |row: usize| if row % 25 == 9 { gap } else { (3.0 * (row % 25) as f64).sin() };
+        let table = with_column(&table, "mass", mass).with_categorical(["robot"]).unwrap();
+        let study = Study::new(&table, "t", "y");
+        let effect = Aipw::new().fit(&study.covariates(["mass", "robot"])).unwrap();
+        assert!((effect.estimate - 1.0).abs() < 0.06, "{gap}: {effect}");
+    }
 }

@@ -3,6 +3,8 @@ use causalkin_core::{Result, Run};
 
 /// A column that keeps less than this share of its sum of squares is fixed by those to its left.
 const DEPENDENT: f64 = 1e-11;
+/// Rounding can leave this share of a column that is fixed, if those to its left are much alike.
+const DOUBTFUL: f64 = 1e-8;
 
 /// A factored matrix `Σ v x xᵀ`, without the columns that those to their left fix.
 #[derive(Debug, Clone, Default)]
@@ -10,6 +12,7 @@ pub(crate) struct Curvature {
     factor: SkippingCholesky,
     /// For each column kept, the sum of squares that the earlier ones leave of it.
     pivots: Vec<f64>,
+    doubtful: Vec<usize>,
 }
 
 impl Curvature {
@@ -21,12 +24,20 @@ impl Curvature {
             let row = &gram[column * width..][..width];
             let left = curvature.factor.offer(column, |other| row[other], DEPENDENT * row[column]);
             curvature.pivots.extend(left);
+            curvature
+                .doubtful
+                .extend(left.filter(|&it| it < DOUBTFUL * row[column]).map(|_| column));
         }
         Ok(curvature)
     }
 
     pub fn kept(&self) -> impl ExactSizeIterator<Item = usize> {
         self.factor.kept().iter().copied()
+    }
+
+    /// The columns that were kept, and not just by rounding.
+    pub fn clearly_kept(&self) -> impl Iterator<Item = usize> {
+        self.kept().filter(|column| !self.doubtful.contains(column))
     }
 
     /// Whether some direction has lost nearly all the curvature that it had at `first`.

@@ -72,7 +72,7 @@ impl Design<'_> {
         let verdicts = |design: &Design| -> Result<Vec<bool>> {
             let (fit, mut independent) =
                 (design.least_squares(&zeros, run)?, vec![false; self.width()]);
-            fit.curvature.kept().for_each(|column| independent[column] = true);
+            fit.curvature.clearly_kept().for_each(|column| independent[column] = true);
             Ok(independent.split_off(1))
         };
         // What is independent in some of the rows is so in all.

@@ -2,9 +2,10 @@
 
 use causalkin_core::numerics::dot;
 use causalkin_core::wording::listing;
-use causalkin_core::{Notice, NoticeKind};
+use causalkin_core::{Notice, NoticeKind, Run};
 
 use crate::Units;
+use crate::linear::expit;
 use crate::slices::mean;
 
 /// The units that are looked at, evenly spread.
@@ -14,18 +15,17 @@ const CLEAR: f64 = 4.5;
 /// Another covariate, such as a square, stands for a bend if they correlate this much.
 const COVERED: f64 = 0.5;
 
-pub(super) fn notice(units: &Units) -> Option<Notice> {
-    let sample = |values: &[f64]| {
-        let every = values.len().div_ceil(SAMPLE).max(1);
-        beyond(values.iter().step_by(every).copied().collect(), &[])
-    };
-    let (treatment, columns) = (sample(units.treatment()), units.columns());
-    let least = CLEAR / (treatment.len() as f64).sqrt();
+pub(super) fn notice(units: &Units, run: &Run) -> Option<Notice> {
+    let every = units.count().div_ceil(SAMPLE).max(1);
+    let sample = |values: &[f64]| beyond(values.iter().step_by(every).copied().collect(), &[]);
+    let rows = units.treatment().iter().zip(units.rough_logits(run).ok()?).step_by(every);
+    let surprise = beyond(rows.map(|(treated, &logit)| treated - expit(logit)).collect(), &[]);
+    let (least, columns) = (CLEAR / (surprise.len() as f64).sqrt(), units.columns());
     let is_bent = |&at: &usize| {
         let line = sample(columns[at].values());
         let bend = beyond(line.iter().map(|value| value.abs()).collect(), &[&line]);
-        dot(&bend, &treatment).abs() > least && {
-            let own = beyond(treatment.clone(), &[&line]);
+        dot(&bend, &surprise).abs() > least && {
+            let own = beyond(sample(units.treatment()), &[&line]);
             let rest = |values: Vec<f64>| beyond(values, &[&line, &own]);
             let (bend, outcome) = (rest(bend), rest(sample(units.outcome())));
             let covers = |values: &[f64]| dot(&bend, &rest(sample(values))).abs() > COVERED;
@@ -34,8 +34,8 @@ pub(super) fn notice(units: &Units) -> Option<Notice> {
     };
     let names: Vec<_> = (0..columns.len()).filter(is_bent).map(|at| columns[at].source()).collect();
     let message = format!(
-        "both the treatment and the outcome follow a curve of {}, whose confounding a linear model \
-         leaves in the estimate; use trees for the models, or add that curve as a column",
+        "both the treatment and the outcome follow a curve of {}. Trees can adjust for that, but a \
+         linear model needs the curve as a column",
         listing(&names)
     );
     (!names.is_empty()).then(|| Notice::new(NoticeKind::Assumption, names, message))

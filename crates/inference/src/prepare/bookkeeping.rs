@@ -1,4 +1,4 @@
-//! Row numbers and clusters. They are no covariates, unless the treatment follows them.
+//! Row numbers and clusters. They are no covariates, but may confound if the treatment follows them.
 
 use causalkin_core::numerics::{chi_squared_tail, finite};
 use causalkin_core::{Notice, NoticeKind};
@@ -21,7 +21,7 @@ pub(super) fn confounding_cluster<'a>(
     notices: &mut Vec<Notice>,
 ) -> Option<&'a String> {
     let (Rows::ClusteredBy(name), None) = (&study.rows, &study.covariates) else { return None };
-    let [ids, treatment, _] = known_rows(study, name)?;
+    let [ids, treatment] = known_rows(study, name)?;
     let groups = Groups::of(&numbered(&ids), &treatment);
     // Where whole clusters are treated, there is nothing to compare within one.
     if !groups.differ || 2 * groups.mixed < groups.count {
@@ -39,27 +39,22 @@ pub(super) fn confounding_cluster<'a>(
     can_adjust.then_some(name)
 }
 
-/// Whether the treatment comes in or fades out along the row number `name`, as in a gradual rollout.
-/// A table that was numbered after sorting, by its arms or its outcome, does not count.
-pub(super) fn is_rollout(study: &Study, name: &str) -> bool {
-    let Some([numbers, treatment, outcome]) = known_rows(study, name) else { return false };
+/// Whether the treatment comes in or fades out along the row number `name`. So it does in a gradual
+/// rollout, but also in a table that was numbered after sorting by something like its outcome.
+pub(super) fn treatment_drifts_with(study: &Study, name: &str) -> bool {
+    let Some([numbers, treatment]) = known_rows(study, name) else { return false };
     let mut order: Vec<_> = (0..numbers.len()).collect();
     order.sort_unstable_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
-    let is_mixed = |values: &[f64]| {
-        let rises = order.windows(2).filter(|pair| values[pair[1]] > values[pair[0]]).count();
-        let falls = order.windows(2).filter(|pair| values[pair[1]] < values[pair[0]]).count();
-        50 * rises.min(falls) > order.len()
-    };
     let mut stretches = vec![0; order.len()];
     (0..order.len()).for_each(|place| stretches[order[place]] = place * STRETCHES / order.len());
     let groups = Groups::of(&stretches, &treatment);
-    groups.differ && groups.mixed == STRETCHES && is_mixed(&treatment) && is_mixed(&outcome)
+    groups.differ && groups.mixed == STRETCHES
 }
 
-/// The column `name`, the treatment and the outcome, in the rows that hold all three.
-fn known_rows(study: &Study, name: &str) -> Option<[Vec<f64>; 3]> {
+/// The column `name` and the treatment, in the rows that hold both.
+fn known_rows(study: &Study, name: &str) -> Option<[Vec<f64>; 2]> {
     let column = |name| study.table.column(name).ok();
-    let columns = [column(name)?, column(&study.treatments[0])?, column(&study.outcome)?];
+    let columns = [column(name)?, column(&study.treatments[0])?];
     let is_known = |&row: &usize| columns.iter().all(|values| finite(values[row]));
     let rows: Vec<_> = (0..study.table.rows()).filter(is_known).collect();
     (!rows.is_empty()).then(|| columns.map(|values| rows.iter().map(|&row| values[row]).collect()))

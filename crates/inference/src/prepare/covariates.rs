@@ -7,7 +7,7 @@ use causalkin_core::numerics::{Scale, one_if};
 use causalkin_core::wording::listing;
 use causalkin_core::{Notice, NoticeKind, Result, Run, Screened, Table};
 
-use super::bookkeeping::{confounding_cluster, is_rollout};
+use super::bookkeeping::{confounding_cluster, treatment_drifts_with};
 use crate::covariate::{Labels, Origin, Values, label};
 use crate::error::invalid_column;
 use crate::linear::Design;
@@ -27,7 +27,8 @@ pub(super) struct Candidates {
 impl Candidates {
     pub fn screen(study: &Study, notices: &mut Vec<Notice>, run: &Run) -> Result<Self> {
         let (mut names, cluster) = (study.covariate_names(), confounding_cluster(study, notices));
-        names.extend(cluster.cloned());
+        // It goes first, so that what is constant within clusters is the one to be found redundant.
+        names.splice(..0, cluster.cloned());
         if names.is_empty() {
             return Ok(Self { table: Arc::new(study.table.clone()), in_use: Vec::new() });
         }
@@ -43,13 +44,13 @@ impl Candidates {
         }
         for finding in findings.iter_mut().filter(|it| it.kind == NoticeKind::Clock) {
             let name = &finding.variables[0];
-            let reason = match &study.covariates {
-                Some(_) => "it is named as a covariate",
-                None if is_rollout(study, name) => "the treatment drifts with it",
-                None => continue,
-            };
-            screened.readmit(chosen.as_series(), chosen.index_of(name)?);
-            finding.message = format!("`{name}` looks like a row number, but is kept, as {reason}");
+            if study.covariates.is_some() {
+                screened.readmit(chosen.as_series(), chosen.index_of(name)?);
+                finding.message = format!("`{name}` looks like a row number, but is kept as named");
+            } else if treatment_drifts_with(study, name) {
+                finding.message += ". The treatment drifts with it, so if it is the order in time, \
+                                    name it among the covariates";
+            }
         }
         let table = screened.table();
         // Skipped rows get a notice of their own, and no estimator minds a covariate's units.

@@ -104,6 +104,7 @@ pub(crate) fn prepare(
         units.notices.push(notice);
     }
     overlap::check(&mut units, run)?;
+    units.notices.extend(study.screening.then(|| bends::notice(&units, run)).flatten());
     Ok(units)
 }
 
@@ -158,7 +159,6 @@ fn assemble(study: &Study, two_arms: bool, left_out: &[usize], run: &Run) -> Res
         };
         let ids = units.columns.iter().filter(|it| !is_told(it)).filter_map(ids::notice);
         units.notices.extend(Vec::from_iter(ids));
-        units.notices.extend(bends::notice(&units));
     }
     Ok(units)
 }
