@@ -17,6 +17,7 @@ use crate::decision::question::Question;
 /// Rows are given up for better ones only while this many remain.
 const ENOUGH: usize = 200;
 
+#[derive(Clone)]
 pub struct Sample {
     /// The row of the data at which the outcome is first read.
     pub first: usize,
@@ -52,15 +53,13 @@ impl Sample {
         Ok(Self { count: used_rows(&self.mask), ..self })
     }
 
-    /// Leaves out the rows that lack one of `nodes` too, unless too few would be left.
-    pub fn preferring(self, question: &Question, nodes: &[Lagged]) -> Self {
-        if nodes.iter().all(|node| !question.data.scale(node.variable).has_gaps()) {
-            return self;
-        }
+    /// The same without the rows that lack one of `nodes`, if there are such and enough others.
+    pub fn holding(&self, question: &Question, nodes: &[Lagged]) -> Option<Self> {
+        nodes.iter().find(|node| question.data.scale(node.variable).has_gaps())?;
         let mut mask = self.mask.clone();
         nodes.iter().for_each(|&node| question.clear_gaps(&mut mask, node, self.first));
         let count = used_rows(&mask);
-        if count < ENOUGH.max(self.count / 5) { self } else { Self { mask, count, ..self } }
+        (count >= ENOUGH.max(self.count / 5)).then(|| Self { mask, count, ..self.clone() })
     }
 
     /// Makes time a covariate if a variable that was read has a trend. No more can be read then.
