@@ -136,6 +136,7 @@ fn errors_go_to_stderr_with_status_one() {
         ("log.csv --columns risk,speed --method pcmci --test g-squared", "`risk`"),
         ("log.csv --svg no/such/folder.svg", "folder.svg"),
         ("log.csv --svg log.csv", "log.csv"),
+        ("log.csv --method pc --tier a", "one --tier orders nothing"),
     ];
     for (arguments, cause) in failures {
         let output = discover(&folder, arguments);
@@ -195,10 +196,10 @@ fn knowledge_and_the_bootstrap_reach_a_table_method() {
 #[test]
 fn a_list_of_names_may_have_spaces() {
     let folder = trials();
-    for option in ["--exogenous", "--tier"] {
+    for option in ["--exogenous", "--tier amps --tier"] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_causalkin"));
         command.current_dir(&folder).args(["discover", "log.csv", "--method", "pc"]);
-        let output = command.args([option, "load, slope"]).output().unwrap();
+        let output = command.args(option.split(' ')).arg("load, slope").output().unwrap();
         assert!(output.status.success(), "{output:?}");
     }
 }

@@ -29,6 +29,16 @@ impl Knowledge {
         !self.tier.is_empty()
     }
 
+    /// Refuses a lone tier, which orders nothing.
+    pub fn check_tiers(&self) -> Result<()> {
+        match self.tier.len() {
+            1 => Err(Error::custom(
+                "one --tier orders nothing; repeat it for the later columns, or use --exogenous",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses a link of a log that is required without its lag.
     pub fn check_lags(&self) -> Result<()> {
         match self.require.iter().step_by(2).find(|source| with_lag(source).is_none()) {

@@ -15,6 +15,7 @@ impl Search {
                 "--{option} does not apply to --method {method}: {reason}"
             )));
         }
+        self.knowledge.check_tiers()?;
         if self.method.reads_a_log() { self.knowledge.check_lags() } else { Ok(()) }
     }
 
