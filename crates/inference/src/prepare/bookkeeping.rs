@@ -31,7 +31,7 @@ pub(super) fn confounding_cluster<'a>(
     let done = match can_adjust {
         true => "so it is a covariate too",
         false => {
-            "but it is not adjusted for; name it among the covariates if it affects the outcome"
+            "but it is not adjusted for; name it as a categorical covariate if it affects the outcome"
         }
     };
     let message = format!("the treatment differs between the clusters of `{name}`, {done}");

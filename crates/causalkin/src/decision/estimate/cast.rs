@@ -13,6 +13,7 @@ use std::ops::Range;
 use causalkin_core::{Lagged, Result, Run};
 
 use super::checks::{check_levels, check_rows};
+use super::feedback::with_fresh_past;
 use super::overlap::Overlap;
 use crate::decision::Change;
 use crate::decision::plan::{Plan, Step};
@@ -191,22 +192,6 @@ impl<'a> Cast<'a> {
         };
         terms.iter().map(|term| term.map(acted)).collect()
     }
-}
-
-/// Leaves out the rows that lack the outcome's past, if that foretells the treatment. Gaps hide such
-/// a feedback from discovery, and a stale value would let its confounding through.
-fn with_fresh_past(sample: Sample, question: &Question, plan: &Plan, run: &Run) -> Result<Sample> {
-    let own_past = |step: &Step| {
-        Vec::from_iter(step.helpful.iter().copied().filter(|it| it.variable == question.outcome))
-    };
-    let nodes: Vec<_> = plan.steps.iter().flat_map(own_past).collect();
-    let Some(fresh) = sample.holding(question, &nodes) else { return Ok(sample) };
-    let (step, past) = (&plan.steps[0], own_past(&plan.steps[0]));
-    let (treatment, _) =
-        fresh.target(question.data.column(question.treatment).into(), step.treatment.lag);
-    let fit = fresh.regress(&[treatment], &[&step.needed[..], &past].concat(), false, run)?;
-    let foretells = fresh.lines(past).into_iter().any(|line| fit.responds_to(line, fresh.count));
-    Ok(if foretells { fresh } else { sample })
 }
 
 /// The amount, or whether it has each of the levels that it is set to.

@@ -7,6 +7,7 @@
 
 mod cast;
 mod checks;
+mod feedback;
 mod lines;
 mod overlap;
 mod precautions;
