@@ -28,8 +28,13 @@ pub(super) enum Member {
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredMember {
     kind: Kind,
-    weights: Vec<Vec<f32>>,
+    weights: Vec<Weights>,
 }
+
+/// Those of one layer.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct Weights(#[serde(deserialize_with = "crate::engine::finite")] Vec<f32>);
 
 #[derive(Serialize, Deserialize)]
 enum Kind {
@@ -81,7 +86,8 @@ impl StoredMember {
             Member::Cevae(own) => Kind::Cevae { hidden_variables: own.hidden_variables },
             Member::Ganite(_) => Kind::Ganite,
         };
-        let weights = member.clone().parameters().iter().map(|own| own.values().to_vec()).collect();
+        let weights =
+            member.clone().parameters().iter().map(|own| Weights(own.values().to_vec())).collect();
         Self { kind, weights }
     }
 
@@ -89,7 +95,7 @@ impl StoredMember {
         let random = &mut random_stream(0, 0);
         let mut member = match self.kind {
             Kind::Recipe(shape) => {
-                shape.check_within(self.weights.iter().map(Vec::len).sum())?;
+                shape.check_within(self.weights.iter().map(|layer| layer.0.len()).sum())?;
                 Member::Recipe(Model::new(shape, frame, random)?.into())
             }
             Kind::Cevae { hidden_variables } => {
@@ -99,7 +105,7 @@ impl StoredMember {
         };
         let parameters = member.parameters();
         NeuralError::check_shape("the list of layers", self.weights.len(), parameters.len())?;
-        for (parameter, weights) in parameters.into_iter().zip(&self.weights) {
+        for (parameter, Weights(weights)) in parameters.into_iter().zip(&self.weights) {
             NeuralError::check_shape("a layer", weights.len(), parameter.values().len())?;
             parameter.values_mut().copy_from_slice(weights);
         }

@@ -20,6 +20,7 @@ use crate::{History, NeuralError};
 const FEWEST_BATCHES: usize = 40;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Regressor {
     pub inputs: Scaler,
     pub targets: Scaler,
@@ -123,11 +124,9 @@ impl Regressor {
     /// Passes if the parts of a model that was read from a file fit each other.
     pub fn check(&self) -> Result<()> {
         let Linear { inputs, outputs } = self.shape();
-        NeuralError::check_shape(
-            "the linear part",
-            self.linear.values().len(),
-            (inputs * outputs).max(1),
-        )?;
+        NeuralError::check_shape("the list of inputs", inputs, inputs.max(1))?;
+        NeuralError::check_shape("the list of targets", outputs, outputs.max(1))?;
+        NeuralError::check_shape("the linear part", self.linear.values().len(), inputs * outputs)?;
         if let Some(network) = &self.network {
             NeuralError::check_shape("the network's input", network.inputs(), inputs)?;
             NeuralError::check_shape("the network's output", network.outputs(), outputs)?;

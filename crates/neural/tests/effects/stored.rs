@@ -72,6 +72,7 @@ fn a_damaged_or_newer_file_is_refused() {
         ("/layout/covariates", json!([]), "covariates"),
         ("/networks/members", json!([]), "shares"),
         ("/networks/members/0/1/weights/0", json!([1.0]), "a layer"),
+        ("/networks/members/0/1/weights/3/0", json!(-1e155), "inf"),
         ("/networks/members/0/1/kind", json!("Ganite"), "layers"),
         ("/networks/members/0/1/kind/Recipe/head_layers", json!(vec![4_096; 100]), "layers"),
         ("/networks/tilts", json!([]), "tilts"),

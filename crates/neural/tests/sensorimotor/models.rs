@@ -125,6 +125,17 @@ fn a_saved_model_is_the_same_or_refused() {
         damaged.pointer_mut(part).unwrap().as_array_mut().unwrap().pop();
         assert!(serde_json::from_value::<ForwardModel>(damaged).is_err(), "{part}");
     }
+    let (mut empty, mut misspelt) = (stored.clone(), stored);
+    empty["forward"]["targets"] = serde_json::json!([]);
+    empty["forward"]["network"].take();
+    empty["forward"]["linear"]["values"] = serde_json::json!([1]);
+    let fields = misspelt["forward"].as_object_mut().unwrap();
+    let network = fields.remove("network").unwrap();
+    fields.insert("netwrok".into(), network);
+    for (damaged, words) in [(empty, "targets"), (misspelt, "netwrok")] {
+        let error = serde_json::from_value::<ForwardModel>(damaged).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
     let inverse = Inverse::new().hidden([4]).epochs(2).fit(&steps).unwrap();
     let json = serde_json::to_string(&inverse).unwrap();
     assert_eq!(serde_json::from_str::<InverseModel>(&json).unwrap(), inverse);

@@ -70,8 +70,9 @@ impl Mechanism {
             terms,
             "within the window",
         )?;
-        let valid = forks.len() < MOST_LEAVES && forks.iter().all(|fork| fork.term < terms.len());
-        Error::check_setting(valid, "forks", forks, "a few, each on a term")?;
+        let is_sound = |fork: &Fork| fork.term < terms.len() && fork.threshold.is_finite();
+        let valid = forks.len() < MOST_LEAVES && forks.iter().all(is_sound);
+        Error::check_setting(valid, "forks", forks, "a few, each at a finite value of a term")?;
         NeuralError::check_shape("a mechanism's leaves", leaves.len(), forks.len() + 1)?;
         for Leaf { weights, noise, changes } in leaves {
             Error::check_setting(

@@ -107,6 +107,7 @@ fn a_damaged_model_does_not_load() {
         ("/rollout/0/terms/0/lag", json!(4), "`terms`"),
         ("/rollout/0/terms/0/column", json!(3), "`terms`"),
         ("/rollout/0/forks", json!([{"leaf": 0, "term": 9, "threshold": 0}]), "`forks`"),
+        ("/rollout/0/forks", json!([{"leaf": 0, "term": 0, "threshold": -1e155}]), "`forks`"),
         ("/rollout/0/leaves", json!([]), "leaves"),
         ("/rollout/0/leaves/0/noise/values", json!([0.5]), "noise"),
         ("/rollout/0/leaves/0/changes/0", json!(-1e99), "`changes`"),
