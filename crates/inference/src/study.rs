@@ -88,6 +88,7 @@ impl Study {
     }
 
     /// Lets rows with the same value in this column, such as an episode, depend on each other.
+    /// It joins the default covariates if its clusters are treated unequally and each holds both arms.
     #[must_use]
     pub fn clustered_by(self, name: impl Into<String>) -> Self {
         Self { rows: Rows::ClusteredBy(name.into()), ..self }

@@ -78,8 +78,8 @@ struct Parser<'a> {
     /// What the next chain follows with only a comma: the nodes of a chain, or else lone names.
     last_chain: Vec<usize>,
     last_names: Vec<usize>,
-    /// Each lone name with only a comma between it and a chain that lacks it, and the text from
-    /// that comma on.
+    /// Each lone name with only a comma between it and a chain that lacks it, and the text after
+    /// that comma.
     beside_edges: Vec<(usize, &'a str)>,
 }
 
@@ -126,6 +126,9 @@ impl<'a> Parser<'a> {
     }
 
     fn check_shorthand(&mut self) -> Result<()> {
+        if self.beside_edges.is_empty() {
+            return Ok(());
+        }
         let linked: HashSet<_> = self.edges.iter().flat_map(|&(a, _, b)| [a, b]).collect();
         let Some(&(_, place)) = self.beside_edges.iter().find(|it| linked.contains(&it.0)) else {
             return Ok(());
@@ -172,7 +175,10 @@ impl<'a> Parser<'a> {
             return Err(self.error("expected a name"));
         }
         if !is_bare(name) {
-            return Err(self.error("a name with an unmatched bracket needs double quotes; braces do not group names, so write each edge out"));
+            return Err(self.error(
+                "a name with an unmatched bracket needs double quotes; braces do not group names, \
+                 so write each edge out",
+            ));
         }
         self.rest = after;
         Ok(name.into())

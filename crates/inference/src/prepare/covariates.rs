@@ -120,7 +120,8 @@ fn check_none_empty(findings: &[Notice]) -> Result<()> {
     let Some(notice) = findings.iter().find(|it| it.kind == NoticeKind::Empty) else {
         return Ok(());
     };
-    let problem = "is named as a covariate but has no value in most rows; leave it out, or switch screening off";
+    let problem = "is named as a covariate but has no value in most rows; leave it out, or \
+                   switch screening off";
     Err(invalid_column(&notice.variables[0], problem))
 }
 

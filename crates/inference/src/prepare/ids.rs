@@ -3,13 +3,20 @@
 use causalkin_core::numerics::two_values;
 use causalkin_core::{Notice, NoticeKind};
 
-use crate::Covariate;
+use crate::{Covariate, Units};
 
 /// With fewer rows, amounts may rise throughout by chance.
 const FEWEST_ROWS: usize = 10;
 
+/// The warnings for the covariates that screening has not called row numbers already.
+pub(super) fn notices(units: &Units) -> Vec<Notice> {
+    let counters = units.notices.iter().filter(|it| it.kind == NoticeKind::Clock);
+    let told: Vec<_> = counters.flat_map(|it| &it.variables).map(String::as_str).collect();
+    units.columns().iter().filter(|it| !told.contains(&it.source())).filter_map(notice).collect()
+}
+
 /// Warns of a covariate of whole numbers that is named like an id, or rises like a counter.
-pub(super) fn notice(column: &Covariate) -> Option<Notice> {
+fn notice(column: &Covariate) -> Option<Notice> {
     let (name, values) = (column.source(), column.values());
     let rises = || values.len() >= FEWEST_ROWS && values.is_sorted_by(|a, b| a < b);
     let is_id = (is_named_as_id(name) || rises())

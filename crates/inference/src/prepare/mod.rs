@@ -26,7 +26,7 @@ use crate::slices::{group_count, is_binary, numbered};
 use crate::study::Rows;
 use crate::uncertainty::Dependence;
 use crate::units::{RowList, Score};
-use crate::{Covariate, EffectError, Study, TreatmentKind, Units};
+use crate::{EffectError, Study, TreatmentKind, Units};
 
 /// With fewer clusters than this, their spread is poorly known.
 const FEW_CLUSTERS: usize = 10;
@@ -153,12 +153,7 @@ fn assemble(study: &Study, two_arms: bool, left_out: &[usize], run: &Run) -> Res
     };
     units.notices.extend(outcome::copy_notice(&units));
     if study.screening {
-        let is_told = |column: &&Covariate| {
-            let counters = units.notices.iter().filter(|it| it.kind == NoticeKind::Clock);
-            counters.flat_map(|it| &it.variables).any(|name| name == column.source())
-        };
-        let ids = units.columns.iter().filter(|it| !is_told(it)).filter_map(ids::notice);
-        units.notices.extend(Vec::from_iter(ids));
+        units.notices.extend(ids::notices(&units));
     }
     Ok(units)
 }

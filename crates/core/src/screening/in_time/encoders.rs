@@ -39,35 +39,56 @@ pub(super) fn check(log: &mut Log, index: usize) {
 fn period(log: &Log, index: usize) -> Option<f64> {
     let least = least_period(&log.columns[index])?;
     let steps = short_steps(log, index, least)?;
-    // How much each step falls short of its neighbours, in the direction of its crossing.
-    let lack = |three: &[Step]| (three[0].size + three[2].size) / 2.0 - three[1].size;
-    let crossings = steps.windows(3).filter(|three| three[1].crossing != 0.0);
-    let (excess, _) = mean_and_variance(crossings.clone().map(|it| it[1].crossing * lack(it)));
-    let ordinary = steps.windows(3).filter(|three| three[1].crossing == 0.0);
-    let (count, (_, variance)) = (crossings.clone().count(), mean_and_variance(ordinary.map(lack)));
-    let misfit = |period: &f64| (period - least - excess).abs();
-    let fits = |period: &f64| {
-        PERIODS.contains(period)
-            && misfit(period) <= 1.0 + MISFIT * (variance / count as f64).sqrt()
-    };
-    let longest = |crosses: bool| {
-        let steps = steps.iter().filter(|step| (step.crossing != 0.0) == crosses);
-        steps.map(|step| step.size.abs()).fold(0.0, f64::max)
-    };
+    let [crossing, ordinary] = [true, false].map(|crosses| longest(&steps, crosses));
     // A flag that is 0 or 65,535 crosses by single steps too, but takes no others.
-    if longest(true) > 1.5 * longest(false) {
+    if crossing > 1.5 * ordinary {
         return None;
     }
-    let is_slow = longest(true) <= SHORT * least;
-    let binary = Some(least.log2().ceil().exp2()).filter(|_| count >= WRAPS || is_slow);
-    let round = || round_periods(least).filter(fits).min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
+    let Shortfall { count, mean, error } = Shortfall::of(&steps);
+    let misfit = |period: &f64| (period - least - mean).abs();
+    let fits = |period: &f64| PERIODS.contains(period) && misfit(period) <= 1.0 + MISFIT * error;
+    let binary = least.log2().ceil().exp2();
+    if fits(&binary) && (count >= WRAPS || crossing <= SHORT * least) {
+        return Some(binary);
+    }
+    let round = round_periods(least).filter(fits).min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
     // Beside small values, an error code such as 999 would pass for the last count of a turn.
-    let mut places = steps.iter().scan(0.0, |place, step| {
-        *place += step.size;
-        Some(*place)
-    });
-    let travels = places.any(|place: f64| place.abs() > least / 2.0);
-    binary.filter(fits).or_else(|| round().filter(|_| count >= WRAPS && travels))
+    round.filter(|_| count >= WRAPS && travels(&steps, least / 2.0))
+}
+
+/// How much the crossings fall short of the steps beside them, and so the period of the true one.
+struct Shortfall {
+    count: usize,
+    mean: f64,
+    /// The standard error of that mean, by how the other steps differ from their neighbours.
+    error: f64,
+}
+
+impl Shortfall {
+    fn of(steps: &[Step]) -> Self {
+        let lack = |three: &[Step]| (three[0].size + three[2].size) / 2.0 - three[1].size;
+        let crossings = steps.windows(3).filter(|three| three[1].crossing != 0.0);
+        let ordinary = steps.windows(3).filter(|three| three[1].crossing == 0.0);
+        let (count, (_, variance)) =
+            (crossings.clone().count(), mean_and_variance(ordinary.map(lack)));
+        let (mean, _) = mean_and_variance(crossings.map(|three| three[1].crossing * lack(three)));
+        Self { count, mean, error: (variance / count as f64).sqrt() }
+    }
+}
+
+/// The longest of the steps that cross an end, or of the others.
+fn longest(steps: &[Step], crosses: bool) -> f64 {
+    let steps = steps.iter().filter(|step| (step.crossing != 0.0) == crosses);
+    steps.map(|step| step.size.abs()).fold(0.0, f64::max)
+}
+
+/// Whether the steps ever lead more than `distance` from the start.
+fn travels(steps: &[Step], distance: f64) -> bool {
+    let mut place = 0.0_f64;
+    steps.iter().any(|step| {
+        place += step.size;
+        place.abs() > distance
+    })
 }
 
 /// The number of values in the shortest range, signed or not, that holds a column of whole numbers.

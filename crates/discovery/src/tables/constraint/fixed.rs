@@ -51,8 +51,8 @@ fn fixing_pairs(table: &Table) -> Pairs {
 /// Whether each of the `labels` in `column` comes with one value of `other`.
 fn fixes(labels: &[f64], column: &[f64], other: &[f64]) -> bool {
     let mut seen = vec![None; labels.len()];
-    let rows = column.iter().zip(other).filter(|(a, b)| a.is_finite() && b.is_finite());
-    rows.into_iter().all(|(label, value)| {
+    let mut rows = column.iter().zip(other).filter(|(a, b)| a.is_finite() && b.is_finite());
+    rows.all(|(label, value)| {
         *seen[labels.partition_point(|known| known < label)].get_or_insert(value) == value
     })
 }
@@ -76,7 +76,28 @@ impl<T: IndependenceTest> IndependenceTest for Guarded<T> {
     }
 }
 
-impl PreparedTest for Guarded<Box<dyn PreparedTest + '_>, &Pairs> {
+type Prepared<'a> = Guarded<Box<dyn PreparedTest + 'a>, &'a Pairs>;
+
+impl Prepared<'_> {
+    /// Whether one of the `conditions` fixes an end, and tells no more of the other than that end does.
+    fn is_void(&self, [x, y]: [Lagged; 2], conditions: &[Lagged]) -> Result<bool> {
+        for (place, &label) in conditions.iter().enumerate() {
+            let is_fixed =
+                |ends: &[Lagged; 2]| self.pairs.contains(&[label.variable, ends[0].variable]);
+            for [end, other] in [[x, y], [y, x]].into_iter().filter(is_fixed) {
+                let mut given = conditions.to_vec();
+                given[place] = end;
+                let beyond = self.test.test_each(other, &[], &[Query::new(label, given)])?;
+                if beyond[0].is_none_or(|it| it.p_value > ALPHA) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl PreparedTest for Prepared<'_> {
     fn test_each(
         &self,
         y: Lagged,
@@ -85,17 +106,8 @@ impl PreparedTest for Guarded<Box<dyn PreparedTest + '_>, &Pairs> {
     ) -> Result<Vec<Option<Evidence>>> {
         let mut answers = self.test.test_each(y, shared, queries)?;
         for (answer, Query { x, extra, .. }) in answers.iter_mut().zip(queries) {
-            let conditions = [shared, extra].concat();
-            for (place, &label) in conditions.iter().enumerate() {
-                for (end, other) in [(*x, y), (y, *x)] {
-                    if self.pairs.contains(&[label.variable, end.variable]) {
-                        let mut given = conditions.clone();
-                        given[place] = end;
-                        let beyond =
-                            self.test.test_each(other, &[], &[Query::new(label, given)])?;
-                        answer.take_if(|_| beyond[0].is_none_or(|it| it.p_value > ALPHA));
-                    }
-                }
+            if self.is_void([*x, y], &[shared, extra].concat())? {
+                *answer = None;
             }
         }
         Ok(answers)

@@ -24,19 +24,24 @@ pub(super) fn pairs(table: &Table, run: &Run) -> Result<Vec<[usize; 2]>> {
 }
 
 /// The rows that hold the rarer of two values.
-fn rare_rows(column: &[f64]) -> Option<FixedBitSet> {
+struct Rare {
+    rows: FixedBitSet,
+    count: usize,
+}
+
+fn rare_rows(column: &[f64]) -> Option<Rare> {
     let low = *few_levels(column, 2)?.first()?;
     let mut rows = FixedBitSet::with_capacity(column.len());
     rows.extend((0..column.len()).filter(|&row| column[row] != low));
     if 2 * rows.count_ones(..) > column.len() {
         rows.toggle_range(..);
     }
-    Some(rows)
+    Some(Rare { count: rows.count_ones(..), rows })
 }
 
-fn is_chance(a: &FixedBitSet, b: &FixedBitSet) -> bool {
+fn is_chance(a: &Rare, b: &Rare) -> bool {
     let [rows, in_a, in_b, shared] =
-        [a.len(), a.count_ones(..), b.count_ones(..), a.intersection_count(b)].map(|it| it as u64);
+        [a.rows.len(), a.count, b.count, a.rows.intersection_count(&b.rows)].map(|it| it as u64);
     let expected = in_a as f64 * in_b as f64 / rows as f64;
     let excess = shared as f64 - expected;
     let is_tempting = excess > 0.0 && excess * excess > expected * (rows as f64).ln();

@@ -2,6 +2,7 @@
 //!
 //! Their shape is so far from Gaussian that the search puts them first even where they are effects.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use causalkin_core::numerics::few_levels;
@@ -57,9 +58,9 @@ impl<'a> Flags<'a> {
     fn misfits(&self, equations: &[Equation]) -> Vec<Misfit> {
         let mut found = Vec::new();
         for equation in equations.iter().filter(|it| self.get(it.target).is_none()) {
+            let noise = LazyCell::new(|| equation.residuals(self.design));
             let sources = equation.terms.iter().map(|term| term.source);
             for (flag, sides) in sources.filter_map(|source| Some((source, self.get(source)?))) {
-                let noise = equation.residuals(self.design);
                 let [low, high] = [false, true].map(|side| {
                     let rows = noise.iter().zip(sides).filter(|row| (*row.1 > 0.0) == side);
                     skew(rows.map(|row| *row.0).collect())
